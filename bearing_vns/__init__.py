@@ -1,0 +1,62 @@
+"""What state is this bearing in? Names load on first use, so that importing is instant."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from .app.report import write_report as write_report
+    from .base.errors import InputError as InputError
+    from .clustering.estimators import CMOClustering as CMOClustering
+    from .clustering.estimators import VNSClustering as VNSClustering
+    from .data.bearing import Bearing as Bearing
+    from .data.bearing_table import read_bearings as read_bearings
+    from .data.cwru import cwru_catalogue as cwru_catalogue
+    from .data.cwru import read_cwru as read_cwru
+    from .data.histories import read_run as read_run
+    from .data.histories import read_runs as read_runs
+    from .data.readers import read_recording as read_recording
+    from .data.recording import Recording as Recording
+    from .data.run import Run as Run
+    from .data.shipped import example_run as example_run
+    from .data.simulated_runs import simulate_run as simulate_run
+    from .data.simulator import simulate_recording as simulate_recording
+    from .health.result import HealthStates as HealthStates
+    from .health.states import health_states as health_states
+    from .signal.aggregation import paper_points as paper_points
+    from .signal.indicators import indicators as indicators
+
+_HOMES = {
+    "Bearing": "data.bearing",
+    "CMOClustering": "clustering.estimators",
+    "HealthStates": "health.result",
+    "InputError": "base.errors",
+    "Recording": "data.recording",
+    "Run": "data.run",
+    "VNSClustering": "clustering.estimators",
+    "cwru_catalogue": "data.cwru",
+    "example_run": "data.shipped",
+    "health_states": "health.states",
+    "indicators": "signal.indicators",
+    "paper_points": "signal.aggregation",
+    "read_bearings": "data.bearing_table",
+    "read_cwru": "data.cwru",
+    "read_recording": "data.readers",
+    "read_run": "data.histories",
+    "read_runs": "data.histories",
+    "simulate_recording": "data.simulator",
+    "simulate_run": "data.simulated_runs",
+    "write_report": "app.report",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f".{_HOMES[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]
