@@ -18,12 +18,13 @@ from matplotlib.ticker import LogLocator, MaxNLocator
 from .arrays import Floats, Ints
 
 # %% auto #0
-__all__ = ['COLOURS', 'MARKERS', 'RAMP', 'panels', 'log_scale', 'data_uri', 'plot_classes', 'shade_stretches']
+__all__ = ['COLOURS', 'MARKERS', 'RAMP', 'INKS', 'panels', 'log_scale', 'data_uri', 'plot_classes', 'shade_stretches']
 
 # %% ../../nbs/140_plotting.ipynb #b484956f
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#000000")
 MARKERS = "os^Dv"
-RAMP = ("#EEF3F7", "#FFF3B0", "#FED976", "#FDAE61", "#F07C5A", "#C9566E")
+RAMP = ("#EEF3F7", "#FFF7C2", "#FEE499", "#FDC58A", "#F7A088", "#DB8497")
+INKS = ("#0072B2", "#222222", "#009E73", "#7B3294")  # for drawing on the ramp
 
 
 def panels(

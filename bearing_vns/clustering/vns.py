@@ -97,7 +97,7 @@ def cluster(
     printed = settings.shake == "furthest"
     rough = not printed and len(cloud) > ROUGH_ABOVE
     tolerance, fine = (ROUGH, max(FINE, 1e-10 * len(cloud))) if rough else (1e-12, 1e-12)
-    enough = min(max(2 * start.k**2, 24), 200) if rough else 100
+    enough = min(max(2 * start.k**2, 24), 200) if rough else 250
     best, history = search(
         start,
         [

@@ -40,7 +40,7 @@ def _bearing(columns: dict[str, Column], row: int) -> Bearing:
     numbers = {k: float(c.values[row]) for k, c in columns.items() if np.isfinite(c.values[row])}
     texts = {key: c.text[row] for key, c in columns.items() if c.text}
     name = texts.get("name") or (f"{numbers['name']:.0f}" if "name" in numbers else "")
-    name = name or columns["name"].stray
+    name = name or columns["name"].strays.get(row, "")
     rotating = texts.get("rotating", "").lower() or "inner"
     if all(key in numbers for key in _GEOMETRY):
         n, ball, pitch = (numbers[key] for key in _GEOMETRY)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -28,7 +28,11 @@ class Column:
     values: Floats  # NaN where a cell is empty or not a number
     unit: str = ""
     text: list[str] | None = None  # the cells, if most are not numbers
-    stray: str = ""  # the first cell that is not a number, in a column of numbers
+    strays: Mapping[int, str] = field(default_factory=dict)  # if few are not, those by row
+
+    @property
+    def stray(self) -> str:
+        return next(iter(self.strays.values()), "")
 
 
 def split_unit(heading: str) -> tuple[str, str]:
@@ -76,7 +80,7 @@ def in_standard_unit(column: Column) -> Floats:
     if kind == "rpm":
         return np.asarray(column.values * {"hz": 60, "rps": 60, "rad/s": 30 / np.pi}.get(unit, 1))
     if kind == "temperature" and re.fullmatch(r"(°|deg ?)?f(ahrenheit)?", unit):
-        return (column.values - 32) / 1.8
+        return np.asarray((column.values - 32) / 1.8)
     if kind == "temperature" and unit in ("k", "kelvin"):
         return column.values - 273.15
     return column.values

@@ -54,7 +54,7 @@ def _clock(columns: list[Column]) -> tuple[Floats | None, str]:
     seconds, kind = in_seconds(clock)
     if np.isnan(seconds).any():
         row = int(np.isnan(seconds).argmax())
-        cell = clock.text[row] if clock.text else clock.stray
+        cell = clock.text[row] if clock.text else clock.strays.get(row, "")
         raise InputError(f"the time of snapshot {row} is {cell!r}", "Mend or delete that row.")
     return seconds, kind
 

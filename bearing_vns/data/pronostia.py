@@ -9,6 +9,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from io import FileIO
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +18,8 @@ from ..base.arrays import Floats, windows
 from ..base.errors import InputError, naming
 from .bearing import BEARINGS
 from .clocks import DAY
-from .folders import by_number, families, fetch_files, first_table
-from .readers import has_split_clock
+from .folders import by_number, families, first_table
+from .readers import has_split_clock, read_recording
 from .recording import Channel, Recording, pick_channels
 from .run import Run
 from .text import Layout, parse_files, read_table
@@ -49,8 +50,8 @@ def mend_clock(clock: Floats, numbers: Floats) -> Floats:
 # %% ../../nbs/260_pronostia.ipynb #c56ffad3
 def readings_near(when: Floats, clock: Floats, readings: Floats) -> Floats:
     "The mean of the `readings` within 5 s of each moment. `clock` is their time of day."
-    clock = np.unwrap(clock, period=DAY)
-    clock += DAY * np.round((when[0] - clock[0]) / DAY)
+    days = np.round(-np.diff(clock, prepend=when[0]) / DAY).cumsum()  # midnights passed
+    clock = clock + DAY * days
     order = np.argsort(clock, kind="stable")
     first, last = np.searchsorted(clock[order], [when - 5, when + 5])
     total = np.r_[0, np.cumsum(readings[order])]
@@ -62,7 +63,7 @@ _STAMP = re.compile(rb"(?m)^\W*?(\d\d?)[,;\s]+(\d\d?)[,;\s]+(\d\d?)[,;\s]")
 
 def _stamp(path: Path) -> float:
     try:
-        with open(path, "rb", buffering=0) as file:
+        with FileIO(path) as file:
             found = _STAMP.search(file.read(256))
     except OSError:
         return np.nan  # it is listed when its samples are read
@@ -84,7 +85,8 @@ def _temperature(paths: Sequence[Path], when: Floats) -> tuple[Floats | None, li
         else:
             unread.append(path.name)
     rows = np.concatenate(parts, axis=1) if parts else np.empty((5, 0))
-    hour, minute, second, tenth, celsius = rows.compress(np.isfinite(rows).all(axis=0), axis=1)
+    whole = np.isfinite(rows).all(axis=0)
+    hour, minute, second, tenth, celsius = rows if whole.all() else rows[:, whole]
     clock = 3600 * hour + 60 * minute + second + tenth / 10
     return readings_near(when, clock, celsius) if len(clock) else None, unread
 
@@ -96,13 +98,12 @@ def _fetch(
     names, found = [CHANNELS[i] for i in picked], list[Recording | InputError]()
     parsed = parse_files([paths[i] for i in batch], layout, [4 + i for i in picked])
     for i, numbers in zip(batch, parsed, strict=True):
-        if numbers is None or numbers.shape[1] < 3 or not np.isfinite(numbers).all():
-            (odd,) = fetch_files(paths, None, fs, picked, range(i, i + 1))
-            if isinstance(odd, InputError):
-                found.append(odd)
-                continue
-            numbers = odd.samples
-        found.append(Recording(numbers, fs, unit="g", channels=names))
+        try:
+            if numbers is None or numbers.shape[1] < 3:
+                numbers = read_recording(paths[i], fs=fs, channel=picked).samples
+            found.append(Recording(numbers, fs, unit="g", channels=names))
+        except InputError as error:
+            found.append(InputError(error.cause, error.cure, paths[i]))
     return found
 
 

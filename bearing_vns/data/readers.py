@@ -153,13 +153,13 @@ def _rate(columns: Sequence[Column], clocks: Sequence[Column]) -> tuple[float | 
             return float(column.values[0]) * (1000 if column.unit.lower() == "khz" else 1), []
     for clock in clocks:
         seconds, kind = in_seconds(clock)
-        if role(clock.name, clock.unit) == "counter" or not seconds[-1] > seconds[0]:
+        if role(clock.name, clock.unit) == "counter" or (seconds == seconds[0]).all():
             continue
-        if np.isnan(seconds).any() or (np.diff(seconds) < 0).any():
-            cure = "Mend it, or give the rate as fs= or --fs."
-            raise InputError("the time column has gaps or runs backwards", cure)
+        if (wrong := ~(np.diff(seconds, prepend=seconds[0]) >= 0)).any():
+            cause = f"the time of sample {wrong.argmax()} is not a number, or runs backwards"
+            raise InputError(cause, "Mend it, or give the rate as fs= or --fs.")
         fs, even = rate_from_clock(seconds)
-        if kind != "no unit" or fs >= 200:
+        if kind != "no unit" or (fs >= 200 and (seconds % 1).any()):
             return fs, [] if even else [f"The clock is uneven: {fs:g} Hz is its mean rate."]
     return None, []
 

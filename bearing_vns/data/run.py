@@ -31,7 +31,7 @@ Measure: TypeAlias = Callable[[Floats, float], Mapping[str, Floats]]
 
 MAX_SNAPSHOTS = 1_000_000
 MIN_SAMPLES = 64  # a shorter snapshot has no usable spectrum
-BATCH_SAMPLES = 400_000  # held at once by each thread
+BATCH_SAMPLES = 600_000  # held at once by each thread
 CONDITIONS = ("rpm", "load", "temperature")
 
 
@@ -137,9 +137,11 @@ def _model(run: Run, fetch: Fetch) -> Recording:
 
 
 def _flaw(snapshot: Recording, model: Recording) -> str:
-    if snapshot.channels != model.channels:
+    if str(snapshot.channels).casefold() != str(model.channels).casefold():
         return f"its channels are {', '.join(snapshot.channels)}, not {', '.join(model.channels)}"
-    if snapshot.units != model.units and all(snapshot.units + model.units):
+    if str(snapshot.units).lower() != str(model.units).lower() and all(
+        snapshot.units + model.units
+    ):
         return f"its unit is {snapshot.units[0]}, not {model.units[0]}"
     if abs(snapshot.fs / model.fs - 1) > 0.02:
         return f"its sampling rate is {snapshot.fs:g} Hz, not {model.fs:g}"
@@ -189,7 +191,7 @@ def _stream(run: Run, measure: Measure) -> Run:
     size = int(np.clip(BATCH_SAMPLES // sheet.model.samples.size, 1, 256))
     batches = [range(i, min(i + size, n)) for i in range(0, n, size)]
     bar = tqdm(total=n, desc="Reading", unit=" snapshots", delay=0.5, leave=False, disable=None)
-    with ThreadPoolExecutor(min(4, os.cpu_count() or 1)) as pool, bar:
+    with ThreadPoolExecutor(min(4, (os.cpu_count() or 1) + 1)) as pool, bar:
         for count in pool.map(sheet.fill, batches):
             bar.update(count)
     skipped = sheet.skipped

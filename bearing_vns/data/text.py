@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from io import FileIO
 from itertools import zip_longest
 from pathlib import Path
 
@@ -25,7 +26,7 @@ __all__ = ['MAX_FILE_BYTES', 'MAX_COLUMNS', 'HEAD_LINES', 'Layout', 'read_bytes'
            'numeric_columns', 'read_table', 'parse_files']
 
 # %% ../../nbs/232_text.ipynb #9ef0a495
-MAX_FILE_BYTES = 2 * 1024**3
+MAX_FILE_BYTES = 1024**3
 MAX_COLUMNS = 2000
 HEAD_LINES = 300  # the rows must begin within these
 
@@ -46,10 +47,8 @@ class Layout:
 
 def read_bytes(path: Path) -> bytes:
     "A file's content, unless it is empty or too large."
-    with naming(path):
-        checked_size(path)
-        with open(path, "rb", buffering=0) as file:
-            return file.readall()
+    with FileIO(path) as file:
+        return file.read(checked_size(path))
 
 
 def checked_size(path: Path) -> int:
@@ -146,10 +145,22 @@ def _first_row(table: list[list[str]], usual: list[str], width: int) -> int:
 
     filled = [i for i, cells in enumerate(table) if cells]
     start = next((i for i in filled if fits(table[i])), filled[-1])
+    start = _after_header(table, [i for i in filled if i < start][-3:], width) or start
     counted = [cell for cell in table[start] if cell]  # pandas heads unnamed columns 0, 1, ...
     if len(counted) > 1 and counted == [str(i) for i in range(len(counted))]:
         return start + any(re.search(r"\d[.,]\d", c) for row in table[start:][:3] for c in row)
     return start
+
+
+def _after_header(table: list[list[str]], before: list[int], width: int) -> int | None:
+    "Rows with numbers between a header and the first sound row are spoilt rows, not a preamble."
+    for i in reversed(before):
+        kinds = [_kind(cell) for cell in table[i]]
+        if len(kinds) < max(2, width) or (width == 2 and kinds[0] == "word" and "number" in kinds):
+            return None
+        if "number" not in kinds:
+            return i + 1 if i < before[-1] else None
+    return None
 
 
 def _headings(above: list[list[str]], width: int) -> tuple[tuple[str, ...], tuple[str, ...]]:
@@ -196,7 +207,7 @@ def _parse_cells(rows: str, layout: Layout) -> pl.DataFrame:
     spare = separator.join(map(str, range(width + 20)))  # room for trailing separators
     try:
         source = f"{spare}\n{rows}".encode()
-        frame = pl.read_csv(source, separator=separator, infer_schema=False, comment_prefix="#")
+        frame = pl.read_csv(source, separator=separator, infer_schema=False, comment_prefix="# ")
     except pl.exceptions.PolarsError:
         cause = "its rows cannot be split into columns"
         raise InputError(cause, "Look for a stray quote or separator.") from None
@@ -225,10 +236,10 @@ def _column(cells: pl.Series, name: str, unit: str, decimal_comma: bool) -> Colu
     plain = cells.str.replace_all(group, "").zip_with(grouped.fill_null(False), cells)
     plain = plain.str.replace(",", ".", literal=True).str.replace("−", "-", literal=True)
     numbers = plain.cast(pl.Float64, strict=False)
-    strays = cells.filter(numbers.is_null() & ~cells.str.contains(f"^(?:{_MISSING.pattern})$"))
-    if len(strays) > numbers.count():
+    odd = (numbers.is_null() & ~cells.str.contains(f"^(?:{_MISSING.pattern})$")).arg_true()
+    if len(odd) > numbers.count():
         return Column(name, np.full(len(cells), np.nan), unit, text=cells.fill_null("").to_list())
-    return Column(name, numbers.to_numpy(), unit, stray=strays[0] if len(strays) else "")
+    return Column(name, numbers.to_numpy(), unit, strays=dict(zip(odd, cells[odd], strict=True)))
 
 
 def numeric_columns(numbers: Floats, layout: Layout) -> list[Column]:
@@ -283,7 +294,7 @@ def _rows(path: Path, layout: Layout) -> bytes:
     "What follows the header, if the header is the layout's."
     try:
         body = read_bytes(path)
-    except InputError:
+    except (InputError, OSError):
         return b""
     if layout.above:
         *above, body = body.split(b"\n", len(layout.above))

@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from ..base.arrays import Floats, Ints, Mask
-from ..base.plotting import MARKERS, RAMP, log_scale, panels, shade_stretches
+from ..base.plotting import INKS, MARKERS, RAMP, log_scale, panels, shade_stretches
 from ..data.run import Run
 from .grading import NAMES
 from ..signal.indicators import indicator_kind
@@ -43,10 +43,14 @@ def _groups(run: Run) -> dict[str, dict[str, Floats]]:
 def _draw(ax: Axes, series: dict[str, Floats], shown: Ints) -> None:
     size = float(np.clip(60 / np.sqrt(len(shown) + 1), 1.3, 4))
     for i, values in enumerate(series.values()):
-        ax.plot(shown, values[shown], MARKERS[i % len(MARKERS)], ms=size, mew=0)
+        ax.plot(
+            shown, values[shown], MARKERS[i % len(MARKERS)], c=INKS[i % len(INKS)], ms=size, mew=0
+        )
     if "" not in series:
         log_scale(ax)
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    ax.xaxis.set_major_locator(
+        MaxNLocator(3 if shown[:1].any() else 7, integer=True, steps=[1, 2, 5, 10])
+    )
 
 
 def plot_states(
@@ -85,5 +89,9 @@ def plot_states(
     drawn = axes[0].get_figure(root=True)
     assert drawn is not None
     patches = [Patch(facecolor=RAMP[g], edgecolor="0.6", label=NAMES[g]) for g in grades]
-    drawn.legend(handles=patches, loc="outside upper center", ncols=6, frameon=False)
+    drawn.legend(handles=patches, loc="upper center", ncols=6, frameon=False)
+    # Fixed margins, in inches: an automatic layout would double the time to draw.
+    height = drawn.get_figheight()
+    drawn.set_layout_engine(None)
+    drawn.subplots_adjust(0.11, 0.55 / height, 0.98, 1 - 0.4 / height, wspace=0.08, hspace=0.1)
     return drawn

@@ -5,6 +5,8 @@
 # %% ../../nbs/625_grading.ipynb #c643bdce
 from __future__ import annotations
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..base.arrays import Floats, Ints
@@ -21,7 +23,8 @@ NAMES = ("baseline", "incipient", "slight", "moderate", "severe", "critical")
 def damaged_states(history: History, steps: Steps, onset: int) -> Ints:
     "The stretches at which a state starts, from stretch `onset` on."
     least, _, grade = history.factors
-    lengths, worst = steps.lengths[onset:], np.maximum.accumulate(steps.means[onset:])
+    medians = [np.median(history.values[a:b], axis=0) for a, b in pairwise(steps.edges[onset:])]
+    lengths, worst = steps.lengths[onset:], np.maximum.accumulate(medians)
     error = STANDARD_ERRORS * np.sqrt(1 / lengths[1:] + 1 / lengths[:-1])
     noise = np.maximum(1.5 * least, np.maximum(SCATTERS, error)[:, None] * history.scatter)
     jumps = np.r_[True, ((np.diff(worst, axis=0) > noise) & np.isfinite(grade)).any(axis=1)]

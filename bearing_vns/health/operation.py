@@ -39,9 +39,9 @@ def _too_quiet(levels: Floats) -> Mask:
     before = np.median(loudest[max(0, leap - 3) : leap + 1])
     start = leap if leap < len(levels) / 2 and before < 2 * loudest[0] else 0
     levels = levels[start:]
-    early = levels[: max(4, len(levels) // 4)]
-    usual, top = np.quantile(early, [0.75, 0.93], axis=0, method="lower")
-    running = np.where(top > UNBEARABLE * usual, top, usual)  # the machine may mostly stand
+    early = np.sort(levels[: max(4, len(levels) // 4)], axis=0)
+    usual, top = early[int(0.75 * (len(early) - 1))], early[int(0.93 * (len(early) - 1))]
+    running: Floats = np.where(top > UNBEARABLE * usual, top, usual)  # the machine may mostly stand
     share = (levels[:, running > 0] / running[running > 0]).max(axis=1, initial=0)
     quiet = (share > 0) & (share < STOPPED_LEVEL)
     at = np.flatnonzero(quiet)

@@ -1,0 +1,44 @@
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("MPLBACKEND", "Agg")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+def pytest_sessionfinish(session):
+    """With BEARING_VNS_NO_SKIPS set, as it is in CI, a skipped test fails the run."""
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and os.environ.get("BEARING_VNS_NO_SKIPS"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def folder_from(variable, what):
+    if not os.environ.get(variable):
+        pytest.skip(f"needs {what}: set {variable} (see CONTRIBUTING.md)")
+    return Path(os.environ[variable]).resolve()
+
+
+@pytest.fixture(scope="session")
+def data():
+    return folder_from("BEARING_VNS_DATA", "the PRONOSTIA and CWRU recordings")
+
+
+@pytest.fixture(scope="session")
+def samples():
+    return folder_from("BEARING_VNS_SAMPLES", "files as their publishers wrote them")
+
+
+@pytest.fixture
+def peers():
+    if not all(map(find_spec, ["kmedoids", "soft_clustering", "ruptures", "PyEMD"])):
+        pytest.skip('needs the comparison libraries: pip install ".[peers]"')
+
+
+@pytest.fixture(scope="session")
+def root():
+    return Path(__file__).resolve().parents[1]
