@@ -173,6 +173,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
             'bearing_vns.clustering.vns': { 'bearing_vns.clustering.vns.Settings': ('vns.html#settings', 'bearing_vns/clustering/vns.py'),
                                             'bearing_vns.clustering.vns.Settings.moves': ( 'vns.html#settings.moves',
                                                                                            'bearing_vns/clustering/vns.py'),
+                                            'bearing_vns.clustering.vns.close_rivals': ( 'vns.html#close_rivals',
+                                                                                         'bearing_vns/clustering/vns.py'),
                                             'bearing_vns.clustering.vns.cluster': ('vns.html#cluster', 'bearing_vns/clustering/vns.py'),
                                             'bearing_vns.clustering.vns.lifted': ('vns.html#lifted', 'bearing_vns/clustering/vns.py'),
                                             'bearing_vns.clustering.vns.sample_of': ( 'vns.html#sample_of',

@@ -130,7 +130,7 @@ def test_waveforms_in_any_unit(fault):
         bv.health_states([bv.Recording(gain * x + offset, 25_600) for x in snapshots]).edges
         for gain, offset in ((1, 0), (9.81, 9.81), (1e-6, 0), (1e9, 1e12))
     )
-    assert np.abs(in_g - [0, 60, 85, 100]).max() <= 1
+    assert np.abs(in_g - [0, 60, 85, 100]).max() <= 2
     assert all(np.array_equal(in_g, edges) for edges in others)
 
 

@@ -158,7 +158,7 @@ def _relocated(
                 labels[i], astray[i] = other, squares[i]
     total = 0.0
     for i in range(n):  # eq. 1 gains most from a small class that is far from all the others
-        total += chance[i] ** 4 if small else astray[i] * masses[i]
+        total += chance[i] ** 4 if small else np.sqrt(astray[i]) * masses[i]
         chance[i] = total
     seed = 0
     while seed < n - 1 and chance[seed] < luck[2] * total:
@@ -175,7 +175,13 @@ def _relocated(
 
 def relocate(partition: Partition, rng: np.random.Generator) -> Partition:
     "Dissolve a class, and found it somewhere else."
-    cloud, labels, centres = partition.cloud, partition.labels, partition.centres
-    return partition.relabelled(
-        _relocated(cloud.axes, cloud.masses, labels, centres, cloud.min_size, rng.random(3))
+    cloud, labels, centres, luck = (
+        partition.cloud,
+        partition.labels,
+        partition.centres,
+        rng.random(4),
     )
+    moved = partition.relabelled(
+        _relocated(cloud.axes, cloud.masses, labels, centres, cloud.min_size, luck)
+    )
+    return relocate(moved, rng) if luck[3] < 0.25 else moved

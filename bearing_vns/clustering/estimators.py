@@ -64,7 +64,7 @@ class VNSClustering(_Clustering):
         neighbourhoods: Sequence[str] = Settings.neighbourhoods,
         shake: str = Settings.shake,  # "relocate", or the paper's "furthest"
         n_shakes: int | None = Settings.n_shakes,  # by default it grows with the number of classes
-        sample_size: int | None = Settings.sample_size,  # explore on this many; `None` for all
+        sample_size: int | None = Settings.sample_size,  # the least to explore on; `None`: all
         max_clusters: int = Settings.max_clusters,  # that a random start tries
         expand_coefficient: float = Settings.expand_coefficient,
         reduce_coefficient: float = Settings.reduce_coefficient,

@@ -19,7 +19,7 @@ from .search import descend, search
 from .starts import cmo_start, mended, random_start
 
 # %% auto #0
-__all__ = ['Move', 'PRINTED', 'ROUGH_ABOVE', 'ROUGH', 'FINE', 'Settings', 'sample_of', 'lifted', 'cluster']
+__all__ = ['Move', 'PRINTED', 'ROUGH_ABOVE', 'ROUGH', 'FINE', 'Settings', 'sample_of', 'close_rivals', 'lifted', 'cluster']
 
 # %% ../../nbs/440_vns.ipynb #c5d84c6c
 Move = Callable[[Partition], Partition]
@@ -69,6 +69,17 @@ def sample_of(cloud: Cloud, size: int, rng: np.random.Generator) -> tuple[Cloud,
     return replace(cloud, axes=cloud.axes.take(chosen, axis=1), masses=masses), chosen
 
 
+def close_rivals(found: list[Partition], most: int = 3) -> list[Partition]:
+    "The best few that differ in kind, and that a sample is too coarse to rank."
+    found = sorted(found, key=lambda p: -p.value)
+    kinds: dict[tuple[int, ...], Partition] = {}
+    for p in found:
+        if p.value >= found[0].value - 0.1 * abs(p.value) or not kinds:
+            large = int((p.sizes > p.sizes.sum() / 20).sum())
+            kinds.setdefault((large, round(np.log(p.between or 1) * 20)), p)
+    return list(kinds.values())[:most]
+
+
 def lifted(found: Partition, cloud: Cloud, chosen: Ints) -> Partition:
     "A sample's partition, extended to the whole cloud."
     labels, _ = added_moves.offers(found, cloud, np.full(len(cloud), -1))
@@ -86,9 +97,11 @@ def cluster(
     "The best partition found, and the history of its value."
     if k == 1:
         return Partition(cloud, np.zeros(len(cloud), dtype=np.intp), 1), [0.0]
-    size = settings.sample_size and max(settings.sample_size, 40 * (k or 0))
+    size = settings.sample_size and max(
+        settings.sample_size, 40 * (k or 0), min(len(cloud) // 50, 8000)
+    )
     sample, chosen = (
-        sample_of(cloud, size, rng) if size and len(cloud) > 2 * size else (cloud, None)
+        sample_of(cloud, size, rng) if size and len(cloud) > 4 * size else (cloud, None)
     )
     if settings.init == "cmo":
         start = cmo_start(sample, k)
@@ -96,8 +109,18 @@ def cluster(
         start = random_start(sample, k, rng, settings.max_clusters)
     printed = settings.shake == "furthest"
     rough = not printed and len(cloud) > ROUGH_ABOVE
-    tolerance, fine = (ROUGH, max(FINE, 1e-10 * len(cloud))) if rough else (1e-12, 1e-12)
-    enough = min(max(2 * start.k**2, 24), 200) if rough else 250
+    effort = float(np.clip(3000 / len(cloud), 1, 4))  # a smaller cloud can afford more
+    tolerance, fine = (
+        (ROUGH / effort**2, max(FINE, 1e-10 * len(cloud))) if rough else (1e-12, 1e-12)
+    )
+    enough = int(effort * np.clip(start.k**3 / 2, 24, 200)) if rough else 250
+    valleys: list[Partition] = []
+
+    def follow(best: Partition, latest: Partition) -> Partition:
+        if chosen is not None:
+            valleys.append(latest)
+        return latest if printed or latest.value > best.value else best
+
     best, history = search(
         start,
         [
@@ -107,9 +130,12 @@ def cluster(
         ],
         printed_moves.shake if printed else partial(added_moves.relocate, rng=rng),
         n_shakes=enough if settings.n_shakes is None else settings.n_shakes,
-        follow=(lambda best, latest: latest) if printed else None,
+        follow=follow,
         tolerance=tolerance,
     )
-    best = best if chosen is None else lifted(best, cloud, chosen)
+    if chosen is not None:
+        rivals = [lifted(found, cloud, chosen) for found in close_rivals([best, *valleys])]
+        moves = settings.moves(tolerance)[:1] if len(rivals) > 1 else []
+        best = max((descend(found, moves, tolerance) for found in rivals), key=lambda p: p.value)
     best = descend(best, settings.moves(fine), fine)
     return best, [*history, best.value]

@@ -35,7 +35,7 @@ from .peers import change_points
 __all__ = ['Row', 'PANDAS_LOOP', 'PEAK', 'FIRST_FIT', 'BENCHMARKS', 'race', 'python', 'folder_to_states', 'memory', 'clustering',
            'growth', 'first_run', 'benchmark']
 
-# %% ../../nbs/850_benchmarks.ipynb #3016b131
+# %% ../../nbs/850_benchmarks.ipynb #ff2586c2
 Row = dict[str, Any]
 
 
@@ -57,7 +57,7 @@ def python(*arguments: str | Path, **environment: str) -> str:
     command, env = [sys.executable, *arguments], os.environ | environment
     return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout
 
-# %% ../../nbs/850_benchmarks.ipynb #2d50bd18
+# %% ../../nbs/850_benchmarks.ipynb #f9795bd9
 PANDAS_LOOP = """
 import sys, pathlib, pandas, sklearn.cluster
 
@@ -83,7 +83,7 @@ def folder_to_states(folder: Path) -> Iterator[Row]:
         yield race("whole command, and we draw a report", with_report, script)
     yield race("--help", partial(python, "-m", "bearing_vns", "--help"))
 
-# %% ../../nbs/850_benchmarks.ipynb #2fdff371
+# %% ../../nbs/850_benchmarks.ipynb #18d9d01f
 PEAK = """
 import resource, sys, bearing_vns
 bearing_vns.health_states(sys.argv[1])
@@ -104,7 +104,7 @@ def memory(folder: Path) -> Iterator[Row]:
             job = f"{times * len(files):,} snapshots"
             yield {"job": job, "ours_s": perf_counter() - started, "peak_mb": peak}
 
-# %% ../../nbs/850_benchmarks.ipynb #66193b71
+# %% ../../nbs/850_benchmarks.ipynb #30f8b1e2
 def _points(kind: str, n: int) -> Floats:
     if kind == "groups":
         return np.asarray(make_blobs(n, 3, centers=4, random_state=0)[0])
@@ -123,7 +123,7 @@ def clustering(folder: Path) -> Iterator[Row]:
             row = race(f"{kind}, {n:,}", partial(ours.fit, X), partial(peer.fit, X), repeats)
             yield row | {"eq. 5 ratio": ours.objective_ / objective(X, peer.labels_)}
 
-# %% ../../nbs/850_benchmarks.ipynb #5828c296
+# %% ../../nbs/850_benchmarks.ipynb #f31582c7
 def growth(folder: Path) -> Iterator[Row]:
     for n in (10_000, 100_000, 1_000_000):
         yield race(f"CMO, {n:,}", partial(CMOClustering().fit, _points("Bearing1_1", n)), repeats=3)
@@ -132,7 +132,7 @@ def growth(folder: Path) -> Iterator[Row]:
         peer = partial(change_points, run.table["level"][:, None]) if n <= 100_000 else None
         yield race(f"health_states, {n:,}", partial(health_states, run), peer, repeats=3)
 
-# %% ../../nbs/850_benchmarks.ipynb #4cb79054
+# %% ../../nbs/850_benchmarks.ipynb #0890a3ef
 FIRST_FIT = """
 import numpy, bearing_vns
 points = numpy.random.default_rng(0).normal(size=(1000, 2))
@@ -147,7 +147,7 @@ def first_run(folder: Path) -> Iterator[Row]:
             python("-c", FIRST_FIT, NUMBA_CACHE_DIR=cache)
             yield {"job": job, "ours_s": perf_counter() - started}
 
-# %% ../../nbs/850_benchmarks.ipynb #e688fe1c
+# %% ../../nbs/850_benchmarks.ipynb #becf37d8
 _RUNNERS = {
     "folder": folder_to_states,
     "memory": memory,

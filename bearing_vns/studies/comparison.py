@@ -27,7 +27,7 @@ from .peers import CLUSTERERS
 # %% auto #0
 __all__ = ['METHODS', 'input_points', 'trial', 'compare_clusterings']
 
-# %% ../../nbs/830_comparison.ipynb #e10ea919
+# %% ../../nbs/830_comparison.ipynb #fe548fa4
 def _ours(**settings: Any) -> Callable[[Floats, int, int], Ints]:
     make = VNSClustering.printed if "init" in settings else VNSClustering
     return lambda X, k, seed: make(n_clusters=k, random_state=seed, **settings).fit_predict(X)

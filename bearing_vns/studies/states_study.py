@@ -30,7 +30,7 @@ from .peers import CLUSTERERS, change_points, three_sigma
 # %% auto #0
 __all__ = ['ENGINES', 'METHODS', 'compare_on_run', 'staged_run', 'compare_on_simulated']
 
-# %% ../../nbs/840_states_study.ipynb #e378f8a7
+# %% ../../nbs/840_states_study.ipynb #1cfe80a8
 ENGINES: dict[str, Callable[[Series], Division]] = {
     "CMO only": cmo_division,
     "CMO and VNS": divide,
@@ -69,7 +69,7 @@ def compare_on_run(name: str, folder: Path | None = None) -> pl.DataFrame:
     frame = pl.DataFrame(rows, infer_schema_length=None)
     return frame.with_columns(pl.col("seconds").round_sig_figs(3), pl.col("cost").round(3))
 
-# %% ../../nbs/840_states_study.ipynb #19364476
+# %% ../../nbs/840_states_study.ipynb #31a70ef0
 def staged_run(n_stages: int, seed: int) -> SimulatedRun:
     "A run of 300 to 900 snapshots in which no stage is under a tenth."
     rng = np.random.default_rng([n_stages, seed])
