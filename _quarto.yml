@@ -7,6 +7,10 @@ format:
     html-math-method: mathml
     toc: true
     css: styles.css
+    grid:
+      body-width: 950px
+
+filters: [source_links.lua]
 
 website:
   navbar:
@@ -24,6 +28,8 @@ website:
         contents: "3*.ipynb"
       - section: Clustering
         contents: "4*.ipynb"
+      - section: Feature selection
+        contents: "5*.ipynb"
       - section: Health states
         contents: "6*.ipynb"
       - section: Studies

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from .data.cwru import read_cwru as read_cwru
     from .data.histories import read_run as read_run
     from .data.histories import read_runs as read_runs
+    from .data.paderborn import read_paderborn as read_paderborn
     from .data.readers import read_recording as read_recording
     from .data.recording import Recording as Recording
     from .data.run import Run as Run
@@ -24,24 +25,35 @@ if TYPE_CHECKING:
     from .data.simulator import simulate_recording as simulate_recording
     from .health.result import HealthStates as HealthStates
     from .health.states import health_states as health_states
+    from .selection.criterion import Criterion as Criterion
+    from .selection.selector import WrapperSelector as WrapperSelector
     from .signal.aggregation import paper_points as paper_points
+    from .signal.atvmf import atvmf as atvmf
+    from .signal.feature_extractor import FeatureExtractor as FeatureExtractor
+    from .signal.features import extract_features as extract_features
     from .signal.indicators import indicators as indicators
 
 _HOMES = {
     "Bearing": "data.bearing",
     "CMOClustering": "clustering.estimators",
+    "Criterion": "selection.criterion",
+    "FeatureExtractor": "signal.feature_extractor",
     "HealthStates": "health.result",
     "InputError": "base.errors",
     "Recording": "data.recording",
     "Run": "data.run",
     "VNSClustering": "clustering.estimators",
+    "WrapperSelector": "selection.selector",
+    "atvmf": "signal.atvmf",
     "cwru_catalogue": "data.cwru",
     "example_run": "data.shipped",
+    "extract_features": "signal.features",
     "health_states": "health.states",
     "indicators": "signal.indicators",
     "paper_points": "signal.aggregation",
     "read_bearings": "data.bearing_table",
     "read_cwru": "data.cwru",
+    "read_paderborn": "data.paderborn",
     "read_recording": "data.readers",
     "read_run": "data.histories",
     "read_runs": "data.histories",

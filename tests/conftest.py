@@ -25,7 +25,7 @@ def folder_from(variable, what):
 
 @pytest.fixture(scope="session")
 def data():
-    return folder_from("BEARING_VNS_DATA", "the PRONOSTIA and CWRU recordings")
+    return folder_from("BEARING_VNS_DATA", "the public recordings")
 
 
 @pytest.fixture(scope="session")
@@ -35,10 +35,23 @@ def samples():
 
 @pytest.fixture
 def peers():
-    if not all(map(find_spec, ["kmedoids", "soft_clustering", "ruptures", "PyEMD"])):
+    if not all(map(find_spec, ["kmedoids", "soft_clustering", "ruptures", "PyEMD", "tsfel"])):
         pytest.skip('needs the comparison libraries: pip install ".[peers]"')
 
 
 @pytest.fixture(scope="session")
 def root():
     return Path(__file__).resolve().parents[1]
+
+
+@pytest.fixture
+def run_check():
+    """Run one of scikit-learn's estimator checks."""
+
+    def run(estimator, check):
+        if check.func.__name__ == "check_array_api_input":  # it skips itself by default
+            assert not estimator.__sklearn_tags__().array_api_support
+        else:
+            check(estimator)
+
+    return run

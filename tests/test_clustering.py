@@ -40,11 +40,8 @@ def enumerated_optimum(points, k, least):
 @parametrize_with_checks(
     [bv.VNSClustering(), bv.VNSClustering.printed(n_shakes=5, init="random"), bv.CMOClustering()]
 )
-def test_scikit_learn_checks(estimator, check):
-    if check.func.__name__ == "check_array_api_input":  # skips itself unless SciPy is set up for it
-        assert not estimator.__sklearn_tags__().array_api_support
-    else:
-        check(estimator)
+def test_scikit_learn_checks(estimator, check, run_check):
+    run_check(estimator, check)
 
 
 @pytest.mark.parametrize(("k", "least"), [(2, 1), (2, 5), (3, 1), (3, 2), (3, 4)])

@@ -18,7 +18,8 @@ for layer, below in {
     "signal": ["data"],
     "clustering": ["base"],
     "health": ["signal", "clustering"],
-    "studies": ["health"],
+    "selection": ["base"],
+    "studies": ["health", "selection"],
     "app": ["studies"],
 }.items():
     LAYERS[layer] = set(below).union(*(LAYERS[name] for name in below))

@@ -13,7 +13,14 @@ import bearing_vns as bv
 from bearing_vns.app.cli import main
 from bearing_vns.data.pronostia import RUNS
 from bearing_vns.data.shipped import shipped_table
-from bearing_vns.studies import benchmarks, comparison, reproduce, states_study
+from bearing_vns.studies import (
+    benchmarks,
+    comparison,
+    optimiser_study,
+    reproduce,
+    selection_tables,
+    states_study,
+)
 from bearing_vns.studies.checks import check
 from bearing_vns.studies.rival_input import singular_values
 
@@ -107,3 +114,29 @@ def test_shipped_state_studies(peers):
         assert states_study.compare_on_run(name)["edges"].equals(shipped["edges"])
     shipped = shipped_table("simulated_states").filter(pl.col("seed") < 2, stages=3)
     assert_frame_equal(states_study.compare_on_simulated(3, n_runs=2), shipped, abs_tol=0.01)
+
+
+def test_shipped_tables_of_paper_2(data, tmp_path):
+    for table in ("cwru_features", "simulated_features", "fault_lines"):
+        reproduce.reproduce(data, tmp_path, [table])
+        assert_frame_equal(
+            shipped_table(table, tmp_path), shipped_table(table), rel_tol=1e-3, abs_tol=0.11
+        )
+    cell = selection_tables.grid("paderborn_vibration-dt-bearing", data, tmp_path)
+    shipped = shipped_table("selection_tables")
+    assert_frame_equal(
+        cell, shipped.filter(set="paderborn_vibration", estimator="dt", split="bearing")
+    )
+
+
+def test_the_search_finds_the_informative_features():
+    (row,) = optimiser_study.needles("vns:1000:2").to_dicts()
+    assert row["found"] >= 7 and row["kept"] <= 12
+    assert row in shipped_table("needles").to_dicts()
+
+
+def test_features_of_the_cwru_folder(data, tmp_path):
+    options = ["--resample", "12000", "-o", str(tmp_path / "t.csv")]
+    assert main(["features", str(data / "cwru"), *options]) == 0
+    table = pl.read_csv(tmp_path / "t.csv")
+    assert table.shape == (161, 4 + 24) and table["bearing"].n_unique() == 21

@@ -50,6 +50,45 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     add("--rotating", choices=["inner", "outer"], help="the ring that turns; inner by default")
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 2**31:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
+    return int(text)
+
+
+def _add_features(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("source", type=Path, help="a folder of recordings, or a manifest that lists them")
+    add("-o", "--out", type=Path, metavar="FILE.csv", help="default: standard output")
+    add("--fs", type=_positive, metavar="HZ", help="sampling rate, if the files do not say")
+    add(
+        "--channel", action="append", metavar="NAME_OR_INDEX", help="use only this; may be repeated"
+    )
+    add("--signals", choices=["vibration", "current", "both"], default="both")
+    add("--window", type=_count, metavar="SAMPLES", help="a row for each; default: the whole file")
+    add("--atvmf", action="store_true", help="filter first, as the paper does")
+    add("--resample", type=_positive, metavar="HZ", help="bring all files to this rate")
+
+
+def _add_select(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("table", type=Path, help="a row for each recording, and a column for each feature")
+    add("--label", required=True, metavar="COL", help="the column with the class")
+    add("--group", metavar="COL", help="the column with the physical bearing")
+    add("--random-split", action="store_true", help="let bearings leak into the test")
+    add("--ignore", action="append", default=[], metavar="COL", help="no feature; may be repeated")
+    add("--classifier", default="rf", help="rf (default), knn, svm, dt or nb")
+    add("--optimizer", default="vns", help="vns (default), aco, epo, hgso, mpa, tsa, random, ...")
+    add("--budget", type=_count, default=1000, metavar="N", help="subsets in a search: 1000")
+    add("--repeats", type=_count, default=10, metavar="N", help="splits for a subset: 10")
+    add("--classical", action="store_true", help="judge by the overall error alone")
+    add("--weights", type=float, nargs=3, metavar=("ERROR", "SPREAD", "SIZE"), help="of eq. 12")
+    add("--alpha", type=float, nargs="+", metavar="W", help="of each class's error, sorted by name")
+    add("--beta", type=float, nargs="+", metavar="W", help="of each class's spread")
+    add("--jobs", type=_count, default=-1, metavar="N", help="threads; default: every core")
+    add("--seed", type=lambda text: int(text) % 2**32, default=0, metavar="N", help="default: 0")
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser("bearing-vns", description="What state is this bearing in?")
     parser.add_argument("--version", action="version", version=__version__)
@@ -66,11 +105,13 @@ def make_parser() -> argparse.ArgumentParser:
     info.add_argument("file", type=Path)
     for sub in (states, info):
         _add_reading(sub)
-    for sub, page in ((demo, "bearing_vns_demo.html"), (states, None)):
+    _add_features(command("features", "compute 24 features for each channel of many recordings"))
+    _add_select(select := command("select", "choose features, and say how well they classify"))
+    for sub, page in ((demo, "bearing_vns_demo.html"), (states, None), (select, None)):
         sub.add_argument(
             "--report", type=_page, default=page, metavar="FILE.html", help="write a page"
         )
-    for sub in (demo, states, info):
+    for sub in (demo, states, info, select):
         sub.add_argument("--json", action="store_true", help="print JSON, a line for each result")
 
     add = command("reproduce", "compute the book's tables again").add_argument

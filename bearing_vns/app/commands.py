@@ -10,10 +10,11 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-from .report import write_report
-from ..base.errors import InputError
+from .report import write_report, write_selection_report
+from ..base.errors import InputError, naming
 from ..data.bearing import PARTS, Bearing, find_bearing
 from ..data.bearing_table import read_bearings
 from ..data.histories import read_runs
@@ -24,7 +25,7 @@ from ..data.simulated_runs import simulate_run
 from ..health.states import health_states
 
 # %% auto #0
-__all__ = ['states', 'demo', 'info', 'reproduce']
+__all__ = ['states', 'demo', 'info', 'features', 'select', 'reproduce']
 
 # %% ../../nbs/910_commands.ipynb #9c8ee9b4
 def _bearing(args: Namespace) -> Bearing | None:
@@ -66,8 +67,11 @@ def _show_states(runs: Sequence[Run], args: Namespace) -> None:
             print(line, file=sys.stderr)
         print(json.dumps(result.to_dict()) if args.json else "\n" * (i > 0) + str(result))
     if args.report:
-        path = write_report(results, args.report)
-        print(f"Report: {path}", file=sys.stderr if args.json else sys.stdout)
+        _say_where(write_report(results, args.report), args)
+
+
+def _say_where(report: Path, args: Namespace) -> None:
+    print(f"Report: {report}", file=sys.stderr if args.json else sys.stdout)
 
 
 def states(args: Namespace) -> None:
@@ -101,6 +105,44 @@ def info(args: Namespace) -> None:
         print("Bearing:", ", ".join(f"{part} {hz:.1f} Hz" for part, hz in lines))
     for note in rec.notes:
         print(note, file=sys.stderr)
+
+
+def features(args: Namespace) -> None:
+    from bearing_vns.app.feature_files import write_features
+
+    write_features(args)
+
+
+def select(args: Namespace) -> None:
+    from bearing_vns.data.named_tables import read_feature_table
+    from bearing_vns.selection.criterion import Criterion
+    from bearing_vns.selection.selector import WrapperSelector
+
+    if not args.group and not args.random_split:
+        cure = "Give --group COL, or ask for --random-split, which flatters the accuracy."
+        raise InputError("no column names each row's physical bearing", cure, args.table)
+    table = read_feature_table(args.table, args.label, args.group, args.ignore)
+    if table.unused:
+        print(f"Not features: {', '.join(table.unused)}.", file=sys.stderr)
+    base = Criterion.classical() if args.classical else Criterion()
+    weights = dict(zip(("error", "spread", "size"), args.weights or (), strict=False))
+    selector = WrapperSelector(
+        args.classifier,
+        args.optimizer,
+        criterion=replace(base, alpha=args.alpha, beta=args.beta, **weights),
+        max_evaluations=args.budget,
+        n_repeats=args.repeats,
+        split="random" if args.random_split else "bearing",
+        n_jobs=args.jobs,
+        random_state=args.seed,
+    )
+    with naming(args.table):
+        summary = selector.fit(table.features, table.labels, groups=table.bearings).summary()
+    print(json.dumps(summary.to_dict()) if args.json else summary)
+    if args.report:
+        _say_where(write_selection_report(summary, args.table.name, args.report), args)
+    if summary.interrupted:
+        raise KeyboardInterrupt
 
 
 def reproduce(args: Namespace) -> None:

@@ -8,13 +8,18 @@ from __future__ import annotations
 from collections.abc import Sequence
 from html import escape
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .. import __version__
 from ..base.saving import save
+from ..base.tables import html_table
 from ..health.result import HealthStates
 
+if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
+    from bearing_vns.selection.summary import Summary
+
 # %% auto #0
-__all__ = ['write_report']
+__all__ = ['write_report', 'write_selection_report']
 
 # %% ../../nbs/900_report.ipynb #54ae317c
 _PAGE = """<!doctype html>
@@ -24,7 +29,7 @@ _PAGE = """<!doctype html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <meta http-equiv="Content-Security-Policy"
  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
-<title>Health states: {title}</title>
+<title>{title}</title>
 <style>
 body {{ font: 16px/1.5 system-ui, sans-serif; color: #1c2430; max-width: 58rem;
   margin: 2rem auto; padding: 0 1rem; overflow-wrap: anywhere; }}
@@ -39,15 +44,25 @@ footer {{ color: #555e6b; font-size: .875rem; margin-top: 2rem; }}
 <body>
 {sections}
 <footer>
-<p>Snapshots count from 0. "Level" is the overall vibration of the worst channel, over its value
-before the onset. The states rank this bearing against its own past: the first is the baseline,
-which need not be healthy. A lasting rise can also come from unbalance, a remounted sensor or an
-unrecorded change of speed, so confirm it before you replace the bearing.</p>
+<p>{footnote}</p>
 <p>Made by bearing_vns {version}.</p>
 </footer>
 </body>
 </html>
 """
+_ON_STATES = """Snapshots count from 0. "Level" is the overall vibration of the worst channel, over
+its value before the onset. The states rank this bearing against its own past: the first is the
+baseline, which need not be healthy. A lasting rise can also come from unbalance, a remounted sensor
+or an unrecorded change of speed, so confirm it before you replace the bearing."""
+_ON_SELECTION = """Nested: the whole search was repeated without each fold of the data, and tested
+on that fold. "Spread" is the standard deviation over the folds. The other columns count rows."""
+
+
+def _write(path: str | Path, title: str, sections: str, footnote: str) -> Path:
+    page = _PAGE.format(
+        title=escape(title), sections=sections, footnote=footnote, version=__version__
+    )
+    return save(path, page.encode(errors="replace"))
 
 
 def _list(title: str, lines: Sequence[str]) -> str:
@@ -75,7 +90,7 @@ def _section(states: HealthStates) -> str:
     parts = [
         f"<h1>Health states: {escape(states.run.name)}</h1>",
         f'<p class="{style}"><b>{escape(states.headline)}</b><br>{escape(states.reason)}</p>',
-        states.table_html(),
+        html_table(states.rows()),
         f'<img src="{states.image_uri()}" alt="The indicators, with the health states shaded">',
         _list("Notes", states.notes),
         _list("Skipped snapshots", states.skipped_lines(most=1000)),
@@ -87,9 +102,21 @@ def _section(states: HealthStates) -> str:
 def write_report(states: HealthStates | Sequence[HealthStates], path: str | Path) -> Path:
     "Write a self-contained HTML page on one result, or several."
     results = [states] if isinstance(states, HealthStates) else states
-    page = _PAGE.format(
-        title=escape(results[0].run.name),
-        sections="\n".join(map(_section, results)),
-        version=__version__,
-    )
-    return save(path, page.encode(errors="replace"))
+    title = f"Health states: {results[0].run.name}"
+    return _write(path, title, "\n".join(map(_section, results)), _ON_STATES)
+
+
+def write_selection_report(summary: Summary, name: str, path: str | Path) -> Path:
+    "The same for a selection of features from the table called `name`."
+    from matplotlib.figure import Figure
+
+    from bearing_vns.base.plotting import data_uri
+
+    title = f"Feature selection: {name}"
+    parts = [
+        f"<h1>{escape(title)}</h1>",
+        f'<p class="finding">{"<br>".join(map(escape, summary.findings()))}</p>',
+        f'<img src="{data_uri(summary.plot(Figure(dpi=110)))}" alt="The search and its accuracy">',
+        *map(html_table, summary.tables()),
+    ]
+    return _write(path, title, "\n".join(parts), _ON_SELECTION)

@@ -7,26 +7,35 @@ from __future__ import annotations
 
 import os
 import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from .errors import naming
 
 # %% auto #0
-__all__ = ['save']
+__all__ = ['saving', 'save']
 
 # %% ../../nbs/130_saving.ipynb #f53bc0fb
-def save(path: str | Path, content: bytes) -> Path:
-    "Write `content` to `path` atomically, making its folder if needed."
+@contextmanager
+def saving(path: str | Path) -> Iterator[BinaryIO]:
+    "A file that becomes `path` if the block ends well. Its folder is made if needed."
     path = Path(path)
     draft = path.parent / f".{uuid.uuid4().hex}.part"
     with naming(path):
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             with draft.open("xb") as file:
-                file.write(content)
+                yield file
                 file.flush()
                 os.fsync(file.fileno())
             draft.replace(path)
         finally:
             draft.unlink(missing_ok=True)
-    return path
+
+
+def save(path: str | Path, content: bytes) -> Path:
+    with saving(path) as file:
+        file.write(content)
+    return Path(path)

@@ -11,7 +11,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..base.arrays import Floats, Ints
-from .search import search
+from ..base.search import search
 
 # %% auto #0
 __all__ = ['Series', 'Division', 'divide_exactly', 'fall', 'shift', 'cmo_division', 'split', 'shake', 'best_of_both', 'divide']

@@ -13,9 +13,9 @@ import numpy as np
 
 from ..base.arrays import Ints
 from ..base.errors import InputError
+from ..base.search import descend, search
 from . import added_moves, printed_moves
 from .objective import Cloud, Partition
-from .search import descend, search
 from .starts import cmo_start, mended, random_start
 
 # %% auto #0

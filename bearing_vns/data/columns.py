@@ -17,7 +17,8 @@ from ..base.arrays import Floats
 from ..base.errors import InputError
 
 # %% auto #0
-__all__ = ['VIBRATION_UNIT', 'ROLES', 'Column', 'split_unit', 'words', 'role', 'in_standard_unit', 'conditions', 'columns_of']
+__all__ = ['VIBRATION_UNIT', 'ROLES', 'Column', 'split_unit', 'words', 'is_current', 'role', 'in_standard_unit', 'conditions',
+           'columns_of']
 
 # %% ../../nbs/230_columns.ipynb #cc4c36aa
 @dataclass(frozen=True)
@@ -58,6 +59,10 @@ ROLES = {  # the first whose pattern is in the name's words
 def words(name: str) -> str:
     "A name in lower case, with spaces between its words."
     return " ".join(re.findall(r"[^\W\d_]+|\d+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))).lower()
+
+
+def is_current(name: str, unit: str = "") -> bool:
+    return unit.lower() == "a" or bool(re.search(r"\bcurrent\b", words(name)))
 
 
 @lru_cache(maxsize=4096)

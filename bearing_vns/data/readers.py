@@ -17,13 +17,13 @@ from numpy.typing import ArrayLike
 from ..base.errors import InputError, naming
 from .bearing import Bearing
 from .clocks import in_seconds, rate_from_clock
-from .columns import Column, conditions, role
+from .columns import Column, conditions, is_current, role
 from .recording import MAX_CHANNELS, Channel, Recording, pick_channels
 from .text import Layout, checked_size, read_table
 
 # %% auto #0
-__all__ = ['BINARY_READERS', 'UNREAD', 'with_settings', 'read_columns', 'is_clock', 'has_split_clock', 'recording_from',
-           'read_recording']
+__all__ = ['BINARY_READERS', 'UNREAD', 'WITH_CURRENT', 'with_settings', 'read_columns', 'is_clock', 'has_split_clock',
+           'recording_from', 'read_recording']
 
 # %% ../../nbs/240_readers.ipynb #870c594d
 _RATE = re.compile(
@@ -147,6 +147,9 @@ def _join_clock(columns: list[Column]) -> list[Column]:
     ]
 
 # %% ../../nbs/240_readers.ipynb #7cf94226
+WITH_CURRENT = "*"  # as `channel`: every vibration and every stator current
+
+
 def _rate(columns: Sequence[Column], clocks: Sequence[Column]) -> tuple[float | None, list[str]]:
     for column in columns:
         if role(column.name, column.unit) == "rate":
@@ -168,6 +171,10 @@ def _signals(series: list[Column], channel: Channel) -> list[Column]:
     series = [replace(c, name=c.name or f"ch{i}") for i, c in enumerate(series)]
     if channel is None:
         signals = [c for c in series if role(c.name, c.unit) == "signal"] or series
+    elif isinstance(channel, str) and channel == WITH_CURRENT:
+        signals = [
+            c for c in series if role(c.name, c.unit) == "signal" or is_current(c.name, c.unit)
+        ]
     else:
         signals = [series[i] for i in pick_channels([c.name for c in series], channel)]
     if not signals:

@@ -56,14 +56,14 @@ class RunTruth:
     damage: Floats
     spikes: Mask
 
-
+# %% ../../nbs/225_simulated_runs.ipynb #7095a284
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class SimulatedRun(Run):
     "A run that knows its `truth`."
 
     truth: RunTruth
 
-
+# %% ../../nbs/225_simulated_runs.ipynb #93f94d37
 def simulate_run(
     n_snapshots: int = 400,
     failure: str = "gradual",  # or "abrupt", or "none"

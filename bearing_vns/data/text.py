@@ -6,11 +6,13 @@
 from __future__ import annotations
 
 import csv
+import gzip
 import re
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from io import FileIO
+from io import BytesIO, FileIO
 from itertools import zip_longest
 from pathlib import Path
 
@@ -22,8 +24,9 @@ from ..base.errors import InputError, naming
 from .columns import VIBRATION_UNIT, Column, split_unit
 
 # %% auto #0
-__all__ = ['MAX_FILE_BYTES', 'MAX_COLUMNS', 'HEAD_LINES', 'Layout', 'read_bytes', 'checked_size', 'find_layout', 'parse_numbers',
-           'numeric_columns', 'read_table', 'parse_files']
+__all__ = ['MAX_FILE_BYTES', 'MAX_COLUMNS', 'HEAD_LINES', 'Layout', 'read_bytes', 'checked_size', 'split_cells', 'find_layout',
+           'parse_numbers', 'parse_cells', 'has_decimal_comma', 'as_column', 'numeric_columns', 'read_text',
+           'read_table', 'parse_files']
 
 # %% ../../nbs/232_text.ipynb #9ef0a495
 MAX_FILE_BYTES = 1024**3
@@ -56,13 +59,17 @@ def checked_size(path: Path) -> int:
     size = path.stat().st_size
     if size == 0:
         raise InputError("the file is empty", "Export or copy it again.")
+    return _within_limit(size)
+
+
+def _within_limit(size: int) -> int:
     if size > MAX_FILE_BYTES:
         cure = f"The limit is {MAX_FILE_BYTES / 1024**3:g} GiB: split it."
         raise InputError(f"the file has {size / 1024**3:.1f} GiB", cure)
     return size
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def split_cells(line: str, separator: str) -> list[str]:
     line = line.strip() if separator == " " else line
     line = line.replace("\t", " ") if separator == " " else line
     cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
@@ -88,7 +95,7 @@ def _separator(lines: list[str], rows: list[str]) -> str:
         return _lone_comma(lines, rows)
 
     def numbers(separator: str) -> float:
-        kinds = [_kind(cell) for row in rows for cell in _cells(row, separator)]
+        kinds = [_kind(cell) for row in rows for cell in split_cells(row, separator)]
         return kinds.count("number") / max(1, len(kinds))
 
     return " " if numbers(" ") > numbers(",") and _spaced(rows) else ","
@@ -117,7 +124,7 @@ def find_layout(lines: list[str]) -> Layout:
     if not rows:
         raise InputError("the file is not numeric: it holds no numbers", "Check the export.")
     separator = _separator(lines, rows)
-    sample = [[_kind(cell) for cell in _cells(row, separator)] for row in rows]
+    sample = [[_kind(cell) for cell in split_cells(row, separator)] for row in rows]
     width = Counter(map(len, sample)).most_common(1)[0][0]
     usual = [
         max(("number", "date", "word"), key=kinds.count)
@@ -128,7 +135,7 @@ def find_layout(lines: list[str]) -> Layout:
     if width > MAX_COLUMNS:
         cure = f"The limit is {MAX_COLUMNS}: write the samples down a column, not along a row."
         raise InputError(f"the table has {width} columns", cure)
-    table = [_cells(line, separator) for line in lines]
+    table = [split_cells(line, separator) for line in lines]
     start = _first_row(table, usual, width)
     return Layout(separator, tuple(lines[:start]), *_headings(table[:start], width))
 
@@ -200,7 +207,7 @@ def parse_numbers(
     return frame.to_numpy(order="fortran").T
 
 
-def _parse_cells(rows: str, layout: Layout) -> pl.DataFrame:
+def parse_cells(rows: str, layout: Layout) -> pl.DataFrame:
     width, separator = len(layout.names), layout.separator
     if separator == " ":
         rows = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", rows))
@@ -221,7 +228,7 @@ def _parse_cells(rows: str, layout: Layout) -> pl.DataFrame:
     return frame[:, :width]
 
 
-def _has_decimal_comma(frame: pl.DataFrame) -> bool:
+def has_decimal_comma(frame: pl.DataFrame) -> bool:
     def seen(pattern: str) -> bool:
         return any(column.str.contains(pattern).any() for column in frame)
 
@@ -230,7 +237,7 @@ def _has_decimal_comma(frame: pl.DataFrame) -> bool:
     return seen(r"^[-+]?[\d.]*,\d+([eE][-+]?\d+)?$")
 
 
-def _column(cells: pl.Series, name: str, unit: str, decimal_comma: bool) -> Column:
+def as_column(cells: pl.Series, name: str, unit: str, decimal_comma: bool) -> Column:
     group = r"\." if decimal_comma else ","
     grouped = cells.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([.,]\d+)?$")
     plain = cells.str.replace_all(group, "").zip_with(grouped.fill_null(False), cells)
@@ -247,24 +254,35 @@ def numeric_columns(numbers: Floats, layout: Layout) -> list[Column]:
     return list(map(Column, layout.names, numbers, layout.units))
 
 
-def read_table(path: str | Path) -> tuple[list[Column], Layout]:
-    "The columns of a text file, and its layout."
+def read_text(path: Path) -> str:
+    "A file's text, unpacked if it ends in .gz, with plain line ends."
     from charset_normalizer import from_bytes
 
+    content = read_bytes(path)
+    if path.suffix.lower() == ".gz":
+        try:
+            content = gzip.GzipFile(fileobj=BytesIO(content)).read(MAX_FILE_BYTES + 1)
+        except (EOFError, zlib.error):
+            raise InputError("the archive is damaged", "Copy it again.") from None
+        _within_limit(len(content))
+    if (decoded := from_bytes(content).best()) is None:
+        raise InputError("the file is not text", "Export it as CSV.")
+    return str(decoded).replace("\r\n", "\n").replace("\r", "\n").rstrip()
+
+
+def read_table(path: str | Path) -> tuple[list[Column], Layout]:
+    "The columns of a text file, and its layout."
     with naming(path):
-        decoded = from_bytes(read_bytes(Path(path))).best()
-        if decoded is None:
-            raise InputError("the file is not text", "Export it as CSV.")
-        text = str(decoded).replace("\r\n", "\n").replace("\r", "\n").rstrip()
+        text = read_text(Path(path))
         layout = find_layout([line[:100_000] for line in text.split("\n", HEAD_LINES)[:HEAD_LINES]])
         rows = text.split("\n", len(layout.above))[-1]
         numbers = parse_numbers(rows.encode(), layout)
         if numbers is not None:
             return numeric_columns(numbers, layout), layout
-        frame = _parse_cells(rows, layout)
-        comma = _has_decimal_comma(frame)
+        frame = parse_cells(rows, layout)
+        comma = has_decimal_comma(frame)
         named = zip(frame, layout.names, layout.units, strict=True)
-        return [_column(cells, name, unit, comma) for cells, name, unit in named], layout
+        return [as_column(cells, name, unit, comma) for cells, name, unit in named], layout
 
 # %% ../../nbs/232_text.ipynb #3094dbb2
 def parse_files(

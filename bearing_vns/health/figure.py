@@ -56,7 +56,7 @@ def _draw(ax: Axes, series: dict[str, Floats], shown: Ints) -> None:
 def plot_states(
     run: Run, edges: Ints, names: Sequence[str], stopped: Mask, figure: Figure | None = None
 ) -> Figure:
-    "The figure of `HealthStates.plot`."
+    "The figure that a result of `health_states` draws."
     groups, n, grades = _groups(run), len(run), [NAMES.index(name) for name in names]
     late = [edge for edge in edges[1:-1] if edge > 0.92 * n]
     spans = [0, max(0, n - 2 * (n - late[0]))] if late and n > 100 else [0]

@@ -12,9 +12,10 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from ..base.arrays import Ints, Mask, labels_from_edges
+from ..base.tables import html_table, text_table
 from ..data.run import Run
 
-if TYPE_CHECKING:
+if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
     import pandas as pd
     from matplotlib.figure import Figure
 
@@ -140,23 +141,15 @@ class HealthStates:
 
         return data_uri(self.plot(Figure(dpi=110)))
 
-    def table_html(self) -> str:
-        head, *body = self.rows()
-        lines = ["".join(f"<th>{cell}</th>" for cell in head)]
-        lines += ["".join(f"<td>{escape(cell)}</td>" for cell in row) for row in body]
-        return f"<table>{''.join(f'<tr>{line}</tr>' for line in lines)}</table>"
-
     def _repr_html_(self) -> str:
         notes = "".join(f"<li>{escape(line)}</li>" for line in [*self.notes, *self.skipped_lines()])
         return (
             f"<p><b>{escape(self.run.name)}: {escape(self.headline)}</b> {escape(self.reason)}</p>"
             f'<img src="{self.image_uri()}" alt="Health states" style="max-width:100%">'
-            f"{self.table_html()}<ul>{notes}</ul>"
+            f"{html_table(self.rows())}<ul>{notes}</ul>"
         )
 
     def __repr__(self) -> str:
-        rows = self.rows()
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+        table = text_table(self.rows())
         remarks = ["", *self.notes] if self.notes else []
-        return "\n".join([f"{self.run.name}: {self.headline}", self.reason, "", *table, *remarks])
+        return "\n".join([f"{self.run.name}: {self.headline}", self.reason, "", table, *remarks])

@@ -18,6 +18,7 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import polars as pl
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
@@ -25,17 +26,17 @@ from sklearn.datasets import make_blobs
 from ..base.arrays import Floats
 from ..clustering.estimators import CMOClustering, VNSClustering
 from ..clustering.objective import objective
-from ..data.shipped import example_run
+from ..data.shipped import example_run, shipped_table
 from ..data.simulated_runs import simulate_run
 from ..health.states import health_states
 from ..signal.aggregation import paper_points
 from .peers import change_points
 
 # %% auto #0
-__all__ = ['Row', 'PANDAS_LOOP', 'PEAK', 'FIRST_FIT', 'BENCHMARKS', 'race', 'python', 'folder_to_states', 'memory', 'clustering',
-           'growth', 'first_run', 'benchmark']
+__all__ = ['Row', 'PANDAS_LOOP', 'PEAK', 'FIRST_FIT', 'BENCHMARKS', 'race', 'python', 'speed_table', 'show', 'folder_to_states',
+           'memory', 'clustering', 'growth', 'first_run', 'benchmark']
 
-# %% ../../nbs/850_benchmarks.ipynb #ff2586c2
+# %% ../../nbs/850_benchmarks.ipynb #3016b131
 Row = dict[str, Any]
 
 
@@ -57,7 +58,26 @@ def python(*arguments: str | Path, **environment: str) -> str:
     command, env = [sys.executable, *arguments], os.environ | environment
     return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout
 
-# %% ../../nbs/850_benchmarks.ipynb #f9795bd9
+# %% ../../nbs/850_benchmarks.ipynb #ff2586c2
+def speed_table(name: str, rows: Iterator[Row]) -> pl.DataFrame:
+    "A benchmark's rows, with the hardware."
+    info = Path("/proc/cpuinfo")
+    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
+    hardware = f"{os.cpu_count()} cores, {model[1] if model else platform.processor()}, "
+    hardware += f"{platform.system()}, Python {platform.python_version()}"
+    table = pl.DataFrame([{"benchmark": name, **row, "hardware": hardware} for row in rows])
+    return table.with_columns(pl.col(pl.Float64).round_sig_figs(4))
+
+
+def show(name: str, table: str = "speed") -> pd.DataFrame:
+    "A shipped benchmark, for reading."
+    rows = pd.DataFrame(shipped_table(table).filter(benchmark=name).to_dict(as_series=False))
+    rows.insert(4, "times faster", rows.peer_s.astype(float) / rows.ours_s)
+    rows = rows.rename(columns={"ours_s": "ours, s", "peer_s": "peer, s", "peak_mb": "peak, MB"})
+    rows = rows.set_index("job").drop(columns=["benchmark", "hardware"]).dropna(axis=1, how="all")
+    return rows.map("{:.3g}".format).replace("nan", "").rename_axis(None)
+
+# %% ../../nbs/850_benchmarks.ipynb #2d50bd18
 PANDAS_LOOP = """
 import sys, pathlib, pandas, sklearn.cluster
 
@@ -83,7 +103,7 @@ def folder_to_states(folder: Path) -> Iterator[Row]:
         yield race("whole command, and we draw a report", with_report, script)
     yield race("--help", partial(python, "-m", "bearing_vns", "--help"))
 
-# %% ../../nbs/850_benchmarks.ipynb #18d9d01f
+# %% ../../nbs/850_benchmarks.ipynb #2fdff371
 PEAK = """
 import resource, sys, bearing_vns
 bearing_vns.health_states(sys.argv[1])
@@ -104,7 +124,7 @@ def memory(folder: Path) -> Iterator[Row]:
             job = f"{times * len(files):,} snapshots"
             yield {"job": job, "ours_s": perf_counter() - started, "peak_mb": peak}
 
-# %% ../../nbs/850_benchmarks.ipynb #30f8b1e2
+# %% ../../nbs/850_benchmarks.ipynb #66193b71
 def _points(kind: str, n: int) -> Floats:
     if kind == "groups":
         return np.asarray(make_blobs(n, 3, centers=4, random_state=0)[0])
@@ -123,7 +143,7 @@ def clustering(folder: Path) -> Iterator[Row]:
             row = race(f"{kind}, {n:,}", partial(ours.fit, X), partial(peer.fit, X), repeats)
             yield row | {"eq. 5 ratio": ours.objective_ / objective(X, peer.labels_)}
 
-# %% ../../nbs/850_benchmarks.ipynb #f31582c7
+# %% ../../nbs/850_benchmarks.ipynb #5828c296
 def growth(folder: Path) -> Iterator[Row]:
     for n in (10_000, 100_000, 1_000_000):
         yield race(f"CMO, {n:,}", partial(CMOClustering().fit, _points("Bearing1_1", n)), repeats=3)
@@ -132,7 +152,7 @@ def growth(folder: Path) -> Iterator[Row]:
         peer = partial(change_points, run.table["level"][:, None]) if n <= 100_000 else None
         yield race(f"health_states, {n:,}", partial(health_states, run), peer, repeats=3)
 
-# %% ../../nbs/850_benchmarks.ipynb #0890a3ef
+# %% ../../nbs/850_benchmarks.ipynb #4cb79054
 FIRST_FIT = """
 import numpy, bearing_vns
 points = numpy.random.default_rng(0).normal(size=(1000, 2))
@@ -147,7 +167,7 @@ def first_run(folder: Path) -> Iterator[Row]:
             python("-c", FIRST_FIT, NUMBA_CACHE_DIR=cache)
             yield {"job": job, "ours_s": perf_counter() - started}
 
-# %% ../../nbs/850_benchmarks.ipynb #becf37d8
+# %% ../../nbs/850_benchmarks.ipynb #e688fe1c
 _RUNNERS = {
     "folder": folder_to_states,
     "memory": memory,
@@ -160,11 +180,4 @@ BENCHMARKS = tuple(_RUNNERS)
 
 def benchmark(name: str, folder: Path) -> pl.DataFrame:
     "Run one of `BENCHMARKS`. `folder` is Bearing1_1's."
-    info = Path("/proc/cpuinfo")
-    model = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    hardware = f"{os.cpu_count()} cores, {model[1] if model else platform.processor()}, "
-    hardware += f"{platform.system()}, Python {platform.python_version()}"
-    rows = pl.DataFrame(
-        [{"benchmark": name, **row, "hardware": hardware} for row in _RUNNERS[name](folder)]
-    )
-    return rows.with_columns(pl.col(pl.Float64).round_sig_figs(4))
+    return speed_table(name, _RUNNERS[name](folder))

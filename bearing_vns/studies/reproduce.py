@@ -8,29 +8,40 @@ from __future__ import annotations
 import gzip
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from io import BytesIO
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
+from joblib import Parallel, delayed
 from tqdm.auto import tqdm
 
 from ..base.errors import InputError
-from ..base.saving import save
+from ..base.saving import save, saving
 from ..data.histories import read_run
 from ..data.pronostia import RUNS
 from ..data.run import Run
 from ..signal.aggregation import aggregates
 from ..signal.indicators import indicators
+from .atvmf_study import fault_lines
 from .benchmarks import BENCHMARKS, benchmark
 from .comparison import compare_clusterings
+from bearing_vns.studies.optimiser_study import (
+    NEEDLE_PARTS,
+    UNSEEN_PARTS,
+    against_enumeration,
+    needles,
+    on_paderborn,
+)
 from .rival_input import singular_values
+from .selection_data import cwru_features, paderborn_features, simulated_features
+from .selection_speed import selection_benchmark
+from .selection_tables import SPLITS, STAND_INS, grid, grid_parts, worst_class
 from .states_study import compare_on_run, compare_on_simulated
 
 # %% auto #0
-__all__ = ['FROM_RECORDINGS', 'Part', 'STUDIES', 'pronostia_folder', 'indicator_rows', 'aggregate_rows', 'singular_rows',
-           'reproduce']
+__all__ = ['FROM_RECORDINGS', 'Part', 'WHOLE', 'STUDIES', 'SHIPPED', 'pronostia_folder', 'indicator_rows', 'aggregate_rows',
+           'singular_rows', 'reproduce']
 
 # %% ../../nbs/890_reproduce.ipynb #bf4b434c
 def pronostia_folder(data: Path | None, name: str) -> Path:
@@ -70,35 +81,67 @@ def _from_recordings(table: str, name: str, data: Path | None, out: Path) -> pl.
     return rows.select(pl.lit(name).alias("run"), pl.all().fill_nan(None).round_sig_figs(4))
 
 
+def _download(data: Path | None) -> Path:
+    if data is None or not data.is_dir():
+        raise InputError("the recordings were not found", "Give --data their folder.", data)
+    return data
+
+
 Part = Callable[[str, Path | None, Path], pl.DataFrame]  # from its name, the data and the output
+WHOLE = ["whole"]
 STUDIES: dict[str, tuple[Part, Sequence[str]]] = {
     **{table: (partial(_from_recordings, table), RUNS) for table in FROM_RECORDINGS},
     "clusterings": (lambda name, data, out: compare_clusterings(name, out), RUNS),
     "states": (lambda name, data, out: compare_on_run(name, out), RUNS),
     "simulated_states": (lambda stages, data, out: compare_on_simulated(int(stages)), "12345"),
     "speed": (lambda name, data, out: benchmark(name, pronostia_folder(data, RUNS[0])), BENCHMARKS),
+    "fault_lines": (lambda _, data, out: fault_lines(_download(data)), WHOLE),
+    "cwru_features": (lambda _, data, out: cwru_features(_download(data)), WHOLE),
+    "simulated_features": (lambda _, data, out: simulated_features(), WHOLE),
+    "selection_tables": (grid, grid_parts(STAND_INS)),
+    "worst_class": (worst_class, [f"{name}-{split}" for name in STAND_INS for split in SPLITS]),
+    "needles": (lambda part, data, out: needles(part), NEEDLE_PARTS),
+    "enumeration": (lambda seed, data, out: against_enumeration(int(seed)), "0123"),
+    "unseen_bearings": (lambda part, data, out: on_paderborn(part, data), UNSEEN_PARTS),
+    "selection_speed": (lambda name, data, out: selection_benchmark(name), ["signal", "search"]),
+    "paderborn_features": (lambda _, data, out: paderborn_features(_download(data)), WHOLE),
+    "paderborn_study": (grid, grid_parts(("paderborn",))),
 }
+SHIPPED = [table for table in STUDIES if not table.startswith("paderborn")]
+
+
+def _save_part(compute: Part, name: str, data: Path | None, out: Path, path: Path) -> None:
+    table = compute(name, data, out)
+    with saving(path) as file:
+        table.write_parquet(file)
 
 
 def reproduce(
-    data: Path | None,  # the download
+    data: Path | None,  # the downloads
     out: Path,
-    only: Sequence[str] = (),  # names of `STUDIES`; by default all
+    only: Sequence[str] = (),  # names of `STUDIES`; by default those that are `SHIPPED`
 ) -> list[Path]:
     "Compute tables into `out`, and return their paths."
     if unknown := set(only) - set(STUDIES):
         raise InputError(
             f"there is no table {min(unknown)!r}", f"Choose from {', '.join(STUDIES)}."
         )
+    if "paderborn_study" in only:
+        only = [*only, "paderborn_features"]
     written = []
-    for table in (table for table in STUDIES if table in only or not only):
+    for table in (table for table in STUDIES if table in (only or SHIPPED)):
         compute, names = STUDIES[table]
-        parts = {name: out / "parts" / f"{table}-{name}.parquet" for name in names}
-        for name in tqdm(names, desc=table, disable=None):
-            if not parts[name].exists():
-                buffer = BytesIO()
-                compute(name, data, out).write_parquet(buffer)
-                save(parts[name], buffer.getvalue())
+        parts = {
+            name: out / "parts" / f"{table}-{name.replace(':', '-')}.parquet" for name in names
+        }
+        jobs = [
+            delayed(_save_part)(compute, n, data, out, p)
+            for n, p in parts.items()
+            if not p.exists()
+        ]
+        alone = table.endswith("speed") or len(jobs) < 2  # a benchmark needs the cores to itself
+        done = Parallel(1 if alone else -1, return_as="generator_unordered")(jobs)
+        list(tqdm(done, total=len(jobs), desc=table, disable=None))
         whole = pl.concat(map(pl.read_parquet, parts.values()), how="diagonal_relaxed")
         content = gzip.compress(whole.write_csv().encode(), mtime=0)
         written.append(save(out / f"{table}.csv.gz", content))
