@@ -179,5 +179,13 @@ def test_counters_and_labels_are_not_indicators():
     assert bv.read_run(dated).time[-1] == 29 * 86_400
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_units_outside_ascii_and_grouped_thousands(tmp_path, encoding):
+    rows = ["rms (µm);Temp (°F)", *[f"1 50{i},5;212" for i in range(10)]]
+    (tmp_path / "a.csv").write_text("\n".join(rows), encoding)
+    run = bv.read_run(tmp_path / "a.csv")
+    assert (run.units, run.table["rms"][0], run.temperature[0]) == ({"rms": "µm"}, 1500.5, 100)
+
+
 def test_decibels_become_magnitudes():
     assert np.allclose(bv.read_run({"level (dB)": [0, 20, -20]}).table["level"], [1, 10, 0.1])

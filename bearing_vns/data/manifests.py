@@ -17,9 +17,8 @@ from .cwru import CwruRecord, cwru_catalogue, read_cwru
 from .folders import NOT_DATA, by_number
 from .named_tables import read_cells
 from .paderborn import paderborn_labels, read_paderborn
-from .readers import WITH_CURRENT, read_recording
+from .readers import WITH_CURRENT, parse_setting, read_recording
 from .recording import Channel, Recording, pick_channels
-from .text import as_column, has_decimal_comma
 
 # %% auto #0
 __all__ = ['Entry', 'entries_of']
@@ -102,11 +101,10 @@ def _listed(manifest: Path) -> Iterator[Entry]:
         )
         columns[key] = cells.pop(found[0]).fill_null("").to_list() if found else None
     for heading in [h for h in cells if role(*split_unit(h)) == "rate"][:1]:
-        texts = cells.pop(heading)
-        rate = as_column(texts, heading, "", has_decimal_comma(texts.to_frame()))
-        if rate.text or rate.strays:
+        texts, kilo = cells.pop(heading).fill_null("0"), "khz" in heading.lower()
+        if not texts.str.contains(r"^[0-9][0-9.,]*$").all():
             raise InputError(f"the column {heading!r} is not all numbers", "Give the rates in Hz.")
-        rates = rate.values * (1000 if "khz" in heading.lower() else 1)
+        rates = [parse_setting(text, thousands=not kilo) * (1000 if kilo else 1) for text in texts]
     columns |= {name: texts.fill_null("").to_list() for name, texts in cells.items()}
     for i, file in enumerate(columns["file"] or []):
         facts = {key: values[i] if values else "" for key, values in columns.items()}

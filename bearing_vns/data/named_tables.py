@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -18,6 +19,7 @@ from ..base.errors import InputError, naming
 from .columns import words
 from bearing_vns.data.text import (
     HEAD_LINES,
+    UNIT,
     Layout,
     as_column,
     has_decimal_comma,
@@ -50,6 +52,8 @@ def read_cells(path: Path, heading: str) -> dict[str, pl.Series]:
             raise InputError("two columns have the same name", "Give each a name of its own.")
         rows = text.split("\n", i + 1)[i + 1 :]
         frame = parse_cells("".join(rows), Layout(mark, (), tuple(names), ()))
+        if len(frame) and all(UNIT.fullmatch(cell or "") for cell in frame.row(0)):
+            frame = frame[1:]  # a row of units
         if not len(frame):
             raise InputError("the table has no rows", "Check the export.")
         return dict(zip(names, frame, strict=True))
@@ -106,4 +110,4 @@ def _names(cells: dict[str, pl.Series], name: str) -> list[str]:
         row = cells[name].is_null().arg_true()[0]
         raise InputError(f"row {row} has no {name}", "Fill it in, or delete the row.")
     first: dict[str, str] = {}
-    return [first.setdefault(cell.casefold(), cell) for cell in cells[name]]
+    return [first.setdefault(normalize("NFKC", cell).casefold(), cell) for cell in cells[name]]

@@ -22,8 +22,8 @@ from .recording import MAX_CHANNELS, Channel, Recording, pick_channels
 from .text import Layout, checked_size, read_table
 
 # %% auto #0
-__all__ = ['BINARY_READERS', 'UNREAD', 'WITH_CURRENT', 'with_settings', 'read_columns', 'is_clock', 'has_split_clock',
-           'recording_from', 'read_recording']
+__all__ = ['BINARY_READERS', 'UNREAD', 'WITH_CURRENT', 'parse_setting', 'with_settings', 'read_columns', 'is_clock',
+           'has_split_clock', 'recording_from', 'read_recording']
 
 # %% ../../nbs/240_readers.ipynb #870c594d
 _RATE = re.compile(
@@ -32,7 +32,7 @@ _RATE = re.compile(
 _SPEED = re.compile(r"(?i)\brpm\W*(\d[\d.,]*)|(\d[\d.,]*) ?rpm\b")
 
 
-def _setting(text: str, thousands: bool = True) -> float:
+def parse_setting(text: str, thousands: bool = True) -> float:
     "A number in a header. A rate or speed written 25,600 or 25.600 is in thousands."
     text = text.rstrip(".,")
     if thousands:
@@ -46,10 +46,10 @@ def with_settings(columns: list[Column], layout: Layout) -> list[Column]:
     for line in layout.above:
         if rate := _RATE.search(line):
             kilo = bool(rate[1] or rate[3])
-            hz = _setting(rate[2], thousands=not kilo) * (1000 if kilo else 1)
+            hz = parse_setting(rate[2], thousands=not kilo) * (1000 if kilo else 1)
             settings.append(Column("fs", np.array([hz])))
         if (speed := _SPEED.search(line)) and not any(n and n in line for n in layout.names[1:]):
-            settings.append(Column("rpm", np.array([_setting(speed[1] or speed[2])])))
+            settings.append(Column("rpm", np.array([parse_setting(speed[1] or speed[2])])))
     return columns + settings
 
 

@@ -24,18 +24,20 @@ from ..base.errors import InputError, naming
 from .columns import VIBRATION_UNIT, Column, split_unit
 
 # %% auto #0
-__all__ = ['MAX_FILE_BYTES', 'MAX_COLUMNS', 'HEAD_LINES', 'Layout', 'read_bytes', 'checked_size', 'split_cells', 'find_layout',
-           'parse_numbers', 'parse_cells', 'has_decimal_comma', 'as_column', 'numeric_columns', 'read_text',
-           'read_table', 'parse_files']
+__all__ = ['MAX_FILE_BYTES', 'MAX_COLUMNS', 'ENCODINGS', 'HEAD_LINES', 'UNIT', 'Layout', 'read_bytes', 'checked_size',
+           'split_cells', 'find_layout', 'parse_numbers', 'parse_cells', 'has_decimal_comma', 'as_column',
+           'numeric_columns', 'read_text', 'read_table', 'parse_files']
 
 # %% ../../nbs/232_text.ipynb #9ef0a495
 MAX_FILE_BYTES = 1024**3
 MAX_COLUMNS = 2000
+# Among all code pages, a table's one "°" or "µ" is too little to go by, and reads as Japanese.
+ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "cp1252", "latin_1"]
 HEAD_LINES = 300  # the rows must begin within these
 
 _NUMBER = re.compile(r"[-+]?(\d[\d.,]*|[.,]\d+)([eE][-+]?\d+)?")
 _MISSING = re.compile(r"(?i)|[-+]?(nan|inf\w*)|#?n/?a|null|none|-+|#\w+[!?]")
-_UNIT = re.compile(rf"(?i)[(\[].*[)\]]|{VIBRATION_UNIT}|[mµu]?s|sec|min|h|hz|rpm|°?[cfk]|[an%-]|")
+UNIT = re.compile(rf"(?i)[(\[].*[)\]]|{VIBRATION_UNIT}|[mµu]?s|sec|min|h|hz|rpm|°?[cfk]|[an%-]|")
 
 
 @dataclass(frozen=True)
@@ -175,7 +177,7 @@ def _headings(above: list[list[str]], width: int) -> tuple[tuple[str, ...], tupl
     above = [cells[1:] if not cells[0] and len(cells) > width else cells for cells in above]
     above = [cells for cells in above if not re.fullmatch(r"[-=_]{2,}", "".join(cells))]
     units: list[str] = []
-    if len(above) > 1 and len(above[-2]) >= width and all(map(_UNIT.fullmatch, above[-1])):
+    if len(above) > 1 and len(above[-2]) >= width and all(map(UNIT.fullmatch, above[-1])):
         units = [cell.strip("()[] -") for cell in above.pop()]
     names = above[-1] if above and len(above[-1]) >= width else [""] * width
     if any(_kind(name) == "number" or "=" in name for name in names):
@@ -234,11 +236,11 @@ def has_decimal_comma(frame: pl.DataFrame) -> bool:
 
     if seen(r"^[-+]?(\d*\.(\d{1,2}|\d{4,})|0\.\d+)$") and not seen(r"^[-+]?0,\d+$"):
         return False
-    return seen(r"^[-+]?[\d.]*,\d+([eE][-+]?\d+)?$")
+    return seen(r"^[-+]?[\d.\s']*,\d+([eE][-+]?\d+)?$")
 
 
 def as_column(cells: pl.Series, name: str, unit: str, decimal_comma: bool) -> Column:
-    group = r"\." if decimal_comma else ","
+    group = r"[. '\u00a0\u202f]" if decimal_comma else r"[, '\u00a0\u202f]"
     grouped = cells.str.contains(rf"^[-+]?[1-9]\d{{0,2}}({group}\d{{3}})+([.,]\d+)?$")
     plain = cells.str.replace_all(group, "").zip_with(grouped.fill_null(False), cells)
     plain = plain.str.replace(",", ".", literal=True).str.replace("−", "-", literal=True)
@@ -265,7 +267,7 @@ def read_text(path: Path) -> str:
         except (EOFError, zlib.error):
             raise InputError("the archive is damaged", "Copy it again.") from None
         _within_limit(len(content))
-    if (decoded := from_bytes(content).best()) is None:
+    if (decoded := from_bytes(content, threshold=1.0, cp_isolation=ENCODINGS).best()) is None:
         raise InputError("the file is not text", "Export it as CSV.")
     return str(decoded).replace("\r\n", "\n").replace("\r", "\n").rstrip()
 
