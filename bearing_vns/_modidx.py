@@ -844,6 +844,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                               'bearing_vns/studies/selection_speed.py'),
                                                      'bearing_vns.studies.selection_speed._sklearn_score': ( 'selection_speed.html#_sklearn_score',
                                                                                                              'bearing_vns/studies/selection_speed.py'),
+                                                     'bearing_vns.studies.selection_speed._timed': ( 'selection_speed.html#_timed',
+                                                                                                     'bearing_vns/studies/selection_speed.py'),
                                                      'bearing_vns.studies.selection_speed.ndimage_atvmf': ( 'selection_speed.html#ndimage_atvmf',
                                                                                                             'bearing_vns/studies/selection_speed.py'),
                                                      'bearing_vns.studies.selection_speed.numpy_features': ( 'selection_speed.html#numpy_features',

@@ -101,7 +101,7 @@ class WrapperSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     def fit(self, X: ArrayLike, y: ArrayLike, groups: ArrayLike | None = None) -> Self:
         "Search, train and assess. `groups` is each row's physical bearing."
         table, labels = self._checked(X, y, groups)
-        seed = int(check_random_state(self.random_state).randint(2**30))
+        self.seed_ = seed = int(check_random_state(self.random_state).randint(2**30))
         n_outer = min(self.n_outer, int(labels.counts.min()))
         outer = folds(labels, n_outer, np.random.default_rng(seed)) if n_outer else []
         model, total = classifier(self.estimator, seed), self.max_evaluations * (1 + n_outer)

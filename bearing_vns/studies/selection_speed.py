@@ -5,7 +5,7 @@
 # %% ../../nbs/885_selection_speed.ipynb #114df508
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import pairwise
 from time import perf_counter
@@ -97,7 +97,7 @@ def signal_speed() -> Iterator[Row]:
                 1,
             )
 
-# %% ../../nbs/885_selection_speed.ipynb #d3e8b5c1
+# %% ../../nbs/885_selection_speed.ipynb #b95775bd
 def _sklearn_score(
     scorer: Scorer, mask: Mask, rival: Score | None = None, n_jobs: int = 1
 ) -> Score:
@@ -112,35 +112,36 @@ def _class_accuracy(X: Floats, y: Floats, X_test: Floats, y_test: Floats) -> Flo
     return np.bincount(y_test, right) / np.bincount(y_test)
 
 
+def _timed(function: Callable[..., Any], *arguments: Any) -> tuple[Any, float]:
+    started = perf_counter()
+    return function(*arguments), perf_counter() - started
+
+
 def search_speed() -> Iterator[Row]:
     X, y = make_classification(1600, 48, n_informative=10, n_classes=4, random_state=0)
     cwru = dataset("cwru")
     tables = {"simulated": (X, Labels.of(y)), "CWRU": (cwru.X.to_numpy(), Labels.of(cwru.y))}
     for name, size in (("simulated", 8), ("simulated", 24), ("simulated", 48), ("CWRU", 24)):
-        scorer = Scorer(*tables[name], n_repeats=3)
+        scorer = Scorer(*tables[name], n_repeats=9)
         mask = np.isin(np.arange(scorer.X.shape[1]), scorer.ranking[:size])
-        ours, peer = partial(scorer, mask), partial(_sklearn_score, scorer, mask)
-        gap = 100 * np.mean(np.subtract(ours().accuracy, peer().accuracy))  # type: ignore[arg-type]
-        yield race(f"one subset of {size}, {name}", ours, peer, 1) | {"accuracy gap": gap}
+        (ours, ours_s), (peer, peer_s) = _timed(scorer, mask), _timed(_sklearn_score, scorer, mask)
+        row: Row = {"job": f"one subset of {size}, {name}", "ours_s": ours_s, "peer_s": peer_s}
+        yield row | {"accuracy gap": 100 * (ours.accuracy - peer.accuracy).mean()}
 
     selector = WrapperSelector(
-        max_evaluations=60, split="random", n_outer=0, progress=False, random_state=0
+        max_evaluations=100, split="random", n_outer=0, progress=False, random_state=0
     )
-    row = race("a whole search", partial(selector.fit, X, y), repeats=1)
-    started, scorer = perf_counter(), Scorer(X, Labels.of(y))
+    ours_s, (scorer, _) = (
+        _timed(selector.fit, X, y)[1],
+        selector._problem(X, Labels.of(y), selector.seed_),
+    )
     loop = partial(_sklearn_score, scorer, n_jobs=-1)
-    found = Problem(loop, 48, 60, lambda: scorer.ranking).solve(
-        subset_vns, np.random.default_rng(0)
-    )
-    row["peer_s"] = perf_counter() - started
-    yield row | {"our cost": loop(selector.support_).cost, "peer's cost": found.best.cost}
+    problem = Problem(loop, 48, 100, lambda: scorer.ranking)
+    peer_s = _timed(problem.solve, subset_vns, np.random.default_rng(selector.seed_))[1]
+    row = {"job": "a whole search", "ours_s": ours_s, "peer_s": peer_s}
+    yield row | {"our cost": loop(selector.support_).cost, "peer's cost": problem.best.cost}
     default = selector.set_params(max_evaluations=1000, n_outer=5)
-    started = perf_counter()
-    default.fit(X, y)
-    yield {
-        "job": "the defaults: budget 1,000, and five nested searches more",
-        "ours_s": perf_counter() - started,
-    }
+    yield {"job": "the defaults: budget 1,000, nested", "ours_s": _timed(default.fit, X, y)[1]}
 
 
 def selection_benchmark(name: str) -> Any:
