@@ -70,7 +70,7 @@ def grid(part: str, data: Path | None, out: Path) -> pl.DataFrame:
             rows.append({"set": name, "signals": signals, **cell, "class": str(label), **figures})
     return pl.DataFrame(rows)
 
-# %% ../../nbs/868_selection_tables.ipynb #ab0ac58b
+# %% ../../nbs/868_selection_tables.ipynb #e12a2cee
 def worst_class(part: str, data: Path | None, out: Path, n_seeds: int = 5) -> pl.DataFrame:
     name, split = part.split("-")
     table, right, with_all = dataset(name, data, out).thinned(ROWS), dict[str, Any](), []
