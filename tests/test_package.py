@@ -19,7 +19,8 @@ for layer, below in {
     "clustering": ["base"],
     "health": ["signal", "clustering"],
     "selection": ["base"],
-    "studies": ["health", "selection"],
+    "faults": ["signal", "clustering", "selection"],
+    "studies": ["health", "faults"],
     "app": ["studies"],
 }.items():
     LAYERS[layer] = set(below).union(*(LAYERS[name] for name in below))
