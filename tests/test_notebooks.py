@@ -1,15 +1,43 @@
+"""Every notebook runs, and every exercise's solution passes its check."""
+
+import json
+import re
 import shutil
 import subprocess
 import sysconfig
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "nbs").glob("*.ipynb"))
+CHECK = re.compile(r"^@check\((\w+)\)\ndef (\w+)\(", re.MULTILINE)
+SOLUTION = re.compile(r"<details><summary>Solution</summary>\n\n.*?```python\n(.*?)```", re.DOTALL)
+
+
+def text(cell):
+    return "".join(cell["source"])
+
+
+def solved(cells):
+    """The cells, with each solution turned into code that must pass the check before it."""
+    yield cells[0]
+    for before, cell in pairwise(cells):
+        if before["cell_type"] == "code" and (check := CHECK.search(text(before))):
+            (answer, test), solution = check.groups(), SOLUTION.match(text(cell))
+            assert solution, f"no folded solution follows {test}"
+            source = f"del {answer}\n{solution[1]}\n{test}({answer})"
+            cell = {**before, "id": cell["id"], "source": source}
+        yield cell
 
 
 @pytest.mark.parametrize("notebook", NOTEBOOKS, ids=lambda path: path.stem)
-def test_notebook_runs(notebook, root):
+def test_notebook_runs(notebook, root, tmp_path):
+    content = json.loads(notebook.read_text("utf-8"))
+    if any(CHECK.search(text(cell)) for cell in content["cells"]):
+        assert not CHECK.search(text(content["cells"][-1])), "the last exercise has no solution"
+        notebook = tmp_path / notebook.name
+        notebook.write_text(json.dumps({**content, "cells": list(solved(content["cells"]))}))
     command = [shutil.which("nbdev-test", path=sysconfig.get_path("scripts")), notebook]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert done.returncode == 0 and "Success" in done.stdout, done.stdout + done.stderr
