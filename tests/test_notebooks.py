@@ -41,3 +41,23 @@ def test_notebook_runs(notebook, root, tmp_path):
     command = [shutil.which("nbdev-test", path=sysconfig.get_path("scripts")), notebook]
     done = subprocess.run(command, cwd=root, capture_output=True, text=True)
     assert done.returncode == 0 and "Success" in done.stdout, done.stdout + done.stderr
+
+
+def builds_a_paper(notebook):
+    """Outside the studies, such a page names the paper under its title, or departs from it."""
+    if notebook.stem in ("580_selector", "640_health_states"):  # they only assemble the parts
+        return False
+    cells = [text(cell) for cell in json.loads(notebook.read_text("utf-8"))["cells"]]
+    departs = any(cell.startswith("## Where we depart from the paper") for cell in cells)
+    return notebook.name[0] in "34567" and (departs or bool(re.search(r"> Paper \d", cells[0])))
+
+
+@pytest.mark.parametrize("notebook", [*filter(builds_a_paper, NOTEBOOKS)], ids=lambda p: p.stem)
+def test_a_paper_notebook_ends_with_blank_exercises(notebook):
+    cells = json.loads(notebook.read_text("utf-8"))["cells"]
+    headings = [text(c).split("\n")[0] for c in cells if text(c).startswith("## ")]
+    assert headings[-1:] == ["## Exercises"]
+    exercises = [cell for cell in cells if CHECK.search(text(cell))]
+    assert exercises
+    for cell in exercises:
+        assert "".join(cell["outputs"][0]["text"]).startswith("Not answered"), text(cell)
