@@ -23,7 +23,7 @@ from ..signal.indicators import indicator_kind
 # %% auto #0
 __all__ = ['plot_states']
 
-# %% ../../nbs/628_figure.ipynb #6be89edb
+# %% ../../nbs/628_figure.ipynb #28f7bd36
 def _groups(run: Run) -> dict[str, dict[str, Floats]]:
     "The series of each panel, by the panel's label."
     groups: dict[str, dict[str, Floats]] = defaultdict(dict)
@@ -88,7 +88,7 @@ def plot_states(
         ax.set_xlabel(title)
     drawn = axes[0].get_figure(root=True)
     assert drawn is not None
-    patches = [Patch(facecolor=RAMP[g], edgecolor="0.6", label=NAMES[g]) for g in grades]
+    patches = [Patch(facecolor=RAMP[g], edgecolor="0.6", label=NAMES[g]) for g in sorted({*grades})]
     drawn.legend(handles=patches, loc="upper center", ncols=6, frameon=False)
     # Fixed margins, in inches: an automatic layout would double the time to draw.
     height = drawn.get_figheight()

@@ -18,7 +18,7 @@ from .spikes import longest_burst, shortest_state
 # %% auto #0
 __all__ = ['WINDOW', 'SUDDEN', 'window_at', 'Gauge']
 
-# %% ../../nbs/660_gauges.ipynb #bf272127
+# %% ../../nbs/660_gauges.ipynb #9a6714e9
 WINDOW = 25
 SUDDEN = 0.4  # of a gross rise: a third more, for a level
 
@@ -61,7 +61,7 @@ class Gauge:
         window, shape = window_at(age), self.kind == "shape"
         few = max(shortest_state(age), window if shape else min(needed, window + 2))
         quick = self.latest(few, 0) - reference
-        slow = self.latest(max(few, window_at(age)), 0 if shape or needed > 5 else 0.2) - reference
+        slow = self.latest(max(few, window), 0 if shape or needed > 5 else 0.2) - reference
         clear_step = max(allowed, SUDDEN * math.log(FACTORS[self.kind][1]))
         if (quick > clear_step or slow > allowed) and len(self.values) >= few:
             self.raised = True
