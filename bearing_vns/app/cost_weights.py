@@ -21,7 +21,7 @@ from ..studies.selection_data import dataset
 # %% auto #0
 __all__ = ['N_FEATURES', 'N_REPEATS', 'MAX_ROWS', 'CostWeights']
 
-# %% ../../nbs/948_cost_weights.ipynb #c6645f69
+# %% ../../nbs/948_cost_weights.ipynb #c162b462
 N_FEATURES, N_REPEATS, MAX_ROWS = 7, 6, 3000
 
 
@@ -30,7 +30,7 @@ class CostWeights(View):
 
     def __init__(self, X: Any = None, y: Any = None, groups: Any = None) -> None:
         if X is None:
-            cwru = dataset("cwru").thinned(12)
+            cwru = dataset("cwru")
             X, y, groups = (
                 cwru.X.rename(columns=lambda c: c.split("_", 1)[1]),
                 cwru.y,
