@@ -47,7 +47,7 @@ def outline(thing: Any) -> str:
             found += lines[first : part.end_lineno]
     return re.sub(r"  # (type: ignore|noqa|fmt:).*", "", "\n".join(found))
 
-# %% ../../nbs/935_signatures.ipynb #ac7f3d65
+# %% ../../nbs/935_signatures.ipynb #33c9e822
 TOPICS = {
     "data": "Recordings, runs and bearings",
     "signal": "Signals",
@@ -83,4 +83,4 @@ def reference(package: ModuleType) -> str:
 
 
 def _module_text(thing: Any) -> str:
-    return Path(inspect.getfile(thing)).read_text("utf-8")
+    return Path(inspect.getfile(inspect.unwrap(thing))).read_text("utf-8")
