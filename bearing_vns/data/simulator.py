@@ -69,7 +69,7 @@ def stator_current(
     wave = np.sin(phase) + 0.03 * np.sin(5 * phase) + 0.015 * np.sin(7 * phase)
     return np.asarray(10 * np.sqrt(2) * (wave + 0.002 * rng.standard_normal(len(time))))
 
-# %% ../../nbs/220_simulator.ipynb #ba87d0ef
+# %% ../../nbs/220_simulator.ipynb #dadcebf3
 @dataclass(frozen=True)
 class RecordingTruth:
     "What the simulator put in."
@@ -99,6 +99,9 @@ def simulate_recording(
     resonance: float | None = None,  # Hz; by default 3500, or 0.3 fs if that is lower
     damping: float = 0.04,
     slip: float = 0.01,
+    gear_teeth: int = 0,  # adds a gear mesh, as loud as the background
+    hum: float | None = None,  # Hz; adds mains hum
+    knocks: int = 0,  # stray blows, at random times
     supply: float | None = None,  # Hz; adds a channel of stator current
     random_state: Seed = None,
 ) -> SimulatedRecording:
@@ -125,6 +128,7 @@ def simulate_recording(
         ring = ringing(struck[part], force, n, fs, hz, damping)
         vibration += severity / np.sqrt(len(parts)) * ring / (ring.std() or 1)
 
+    vibration += _distractions(turns, fs, gear_teeth, hum, knocks, rng)
     channels = {"vibration": level * vibration}
     if supply is not None:
         depth = 0.006 * severity
@@ -141,7 +145,26 @@ def simulate_recording(
     recording.truth = RecordingTruth(name, struck, frequencies, hz)
     return recording
 
-# %% ../../nbs/220_simulator.ipynb #fae0cd3e
+# %% ../../nbs/220_simulator.ipynb #82511c79
+def _distractions(
+    turns: Floats, fs: float, teeth: int, hum: float | None, knocks: int, rng: np.random.Generator
+) -> Floats:
+    "What else a machine makes: none of it is the bearing's."
+    n, added = len(turns), np.zeros(len(turns))
+    for k in range(1, 4 if teeth else 1):
+        if k * teeth * np.diff(turns).max() < 0.45:  # a logger filters out what it cannot sample
+            swell = 1 + 0.4 * np.sin(2 * np.pi * (turns + rng.random()))
+            added += swell * np.sin(2 * np.pi * (k * teeth * turns + rng.random())) * 1.2 / k
+    if hum:
+        phase = 2 * np.pi * (hum * np.arange(n) / fs + rng.random())
+        added += np.sin(phase) + 0.6 * np.sin(2 * phase) + 0.3 * np.sin(3 * phase)
+        added += np.sin(phase) ** 8 * rng.standard_normal(n)  # a rectifier's buzz
+    for _ in range(knocks):
+        when, force = rng.uniform(0, n / fs, 1), rng.uniform(5, 30, 1)
+        added += ringing(when, force, n, fs, rng.uniform(0.05, 0.4) * fs, 0.03)
+    return added
+
+
 def _parts(fault: str | Sequence[str] | None) -> list[str]:
     if fault is None or fault in ("none", "healthy"):
         return []
