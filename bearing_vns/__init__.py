@@ -23,12 +23,16 @@ if TYPE_CHECKING:
     from .data.shipped import example_run as example_run
     from .data.simulated_runs import simulate_run as simulate_run
     from .data.simulator import simulate_recording as simulate_recording
+    from .faults.diagnosis import diagnose as diagnose
+    from .faults.finding import Finding as Finding
+    from .faults.knowledge_base import KnowledgeBase as KnowledgeBase
     from .health.result import HealthStates as HealthStates
     from .health.states import health_states as health_states
     from .selection.criterion import Criterion as Criterion
     from .selection.selector import WrapperSelector as WrapperSelector
     from .signal.aggregation import paper_points as paper_points
     from .signal.atvmf import atvmf as atvmf
+    from .signal.envelope import envelope_spectrum as envelope_spectrum
     from .signal.feature_extractor import FeatureExtractor as FeatureExtractor
     from .signal.features import extract_features as extract_features
     from .signal.indicators import indicators as indicators
@@ -38,6 +42,10 @@ _HOMES = {
     "CMOClustering": "clustering.estimators",
     "Criterion": "selection.criterion",
     "FeatureExtractor": "signal.feature_extractor",
+    "Finding": "faults.finding",
+    "KnowledgeBase": "faults.knowledge_base",
+    "diagnose": "faults.diagnosis",
+    "envelope_spectrum": "signal.envelope",
     "HealthStates": "health.result",
     "InputError": "base.errors",
     "Recording": "data.recording",

@@ -18,7 +18,7 @@ from ..signal.envelope import PAD, frames_of, local_floor
 # %% auto #0
 __all__ = ['folded_spectrum', 'current_families']
 
-# %% ../../nbs/746_current.ipynb #ec90c626
+# %% ../../nbs/746_current.ipynb #78a4d58c
 def folded_spectrum(
     x: Floats, fs: float, supply: float, top: float
 ) -> tuple[float, Floats, Floats]:
@@ -27,7 +27,8 @@ def folded_spectrum(
     size = frames.shape[1]
     step, window = fs / size / PAD, np.blackman(size)
     last = int((top + 1.1 * supply) / step)
-    power = sum(np.abs(fft.rfft((f - f.mean()) * window, PAD * size)[:last]) ** 2 for f in frames)
+    spectra = (fft.rfft((frame - frame.mean()) * window, PAD * size)[:last] for frame in frames)
+    power = np.asarray(sum(np.abs(spectrum) ** 2 for spectrum in spectra))
     carrier = int(power.argmax())
     if abs(carrier * step - supply) > 0.03 * supply + step:
         cause = f"the current's main line is at {carrier * step:.1f} Hz, not {supply:g}"

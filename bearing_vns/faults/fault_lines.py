@@ -66,7 +66,7 @@ def evidence(ratio: Floats, m: Floats | float, n: Floats | float) -> Floats:
 def threshold(looks: float, lines: int, false_alarms: float) -> float:
     return float(np.log(looks / false_alarms) + 0.6 * max(0, lines - 3))
 
-# %% ../../nbs/740_fault_lines.ipynb #537238f8
+# %% ../../nbs/740_fault_lines.ipynb #00be50d5
 @dataclass(frozen=True)
 class Line:
     "A line that supports a finding."
@@ -124,6 +124,12 @@ class Search:
         weight = evidence(ratio, bins, spectra.floor_bins) * spectra.averaged
         return hz, ratio, weight, (ratio - 1) * bins * spectra.floor.T[centre]
 
+    def sure_depth(self, ratio: Floats, power: Floats) -> Floats:
+        "The depth of some lines together, less two standard errors, by slip and view."
+        total = power.sum(axis=0)
+        noise = total / np.maximum(np.sum(ratio - 1, axis=0), 1e-6) / self.spectra.averaged
+        return np.asarray(np.maximum(np.sqrt(total) - np.sqrt(2 * noise), 1e-6))
+
     def find(self, pattern: Pattern, false_alarms: float = FALSE_ALARMS) -> Family | None:
         "The deepest family of this pattern that noise does not explain."
         hz, ratio, weight, power = self.measure(pattern)
@@ -139,8 +145,7 @@ class Search:
             passed &= power.min(axis=0) > depth / (4 * count)
         if not passed.any():
             return None
-        noise = depth / np.maximum(np.sum(ratio[:count] - 1, axis=0), 1e-6) / self.spectra.averaged
-        depth = np.maximum(np.sqrt(depth) - np.sqrt(2 * noise), 1e-6)  # less two standard errors
+        depth = self.sure_depth(ratio[:count], power[:count])
         slip, view = divmod(int(np.argmax(depth * passed)), depth.shape[1])
         lines = [
             Line(float(hz[i, slip]), *place, float(10 * np.log10(ratio[i, slip, view])))

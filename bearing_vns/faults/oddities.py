@@ -14,7 +14,7 @@ from .parts import CLEAR, FAINT, PLAIN, Heard, Parts, worth
 # %% auto #0
 __all__ = ['oddities', 'shortfall']
 
-# %% ../../nbs/745_oddities.ipynb #70248cc0
+# %% ../../nbs/745_oddities.ipynb #6aa97462
 def _deep_lines(heard: Heard, false_alarms: float) -> list[tuple[float, bool]]:
     "The peaks that are deep beyond doubt, deepest first: in Hz, and whether each is a known line."
     spectra = heard.spectra
@@ -41,7 +41,8 @@ def oddities(
 ) -> tuple[list[str], list[str]]:
     "Doubts, and mere remarks, about a channel that names no part."
     shaft, step = heard.speed.best, heard.spectra.step
-    doubts, remarks = {}, {}
+    doubts: dict[str, str] = {}
+    remarks: dict[str, str] = {}
     if mixed := [f.pattern.part for f in parts.unnamed if worth(f) >= FAINT]:
         doubts["mixed"] = (
             f"Lines at the {' and '.join(mixed)} order are too faint or mixed to name."

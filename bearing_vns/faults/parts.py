@@ -84,7 +84,7 @@ def _without(family: Family, heard: Heard) -> Floats:
     places = np.abs(multiples(family.hz, step * heard.amplitude.shape[1])[:, None] + sides).ravel()
     return without_lines(heard.amplitude, places / step, 0.002 + family.pattern.width / 2)
 
-# %% ../../nbs/742_parts.ipynb #f903992f
+# %% ../../nbs/742_parts.ipynb #908c31bd
 FAINT, PLAIN, CLEAR, DEEP = 0.12, 0.25, 0.3, 0.4
 AMPLE = 35  # about twice the threshold
 
@@ -106,7 +106,8 @@ def name_parts(heard: Heard, false_alarms: float = FALSE_ALARMS) -> Parts:
     rest = _ranked(heard, _without(first, heard), false_alarms) if others else []
     rest = [f for f in rest if f.pattern.part not in (first.pattern.part, "cage")]
     if first.pattern.part == "cage":
-        first = next((f for f in rest if f.pattern.part == "ball" and worth(f) >= FAINT), first)
+        balls = (f for f in rest if f.pattern.part == "ball" and worth(f) > worth(first) / 3)
+        first = next(balls, first)
         rest = [family for family in rest if family is not first]
     rivals = rest + [f for f in others if f.pattern.part in ("outer", "inner")]
     alone = all(worth(rival) < worth(first) / 3 for rival in rivals)

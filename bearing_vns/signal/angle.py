@@ -13,7 +13,7 @@ from ..base.errors import InputError
 # %% auto #0
 __all__ = ['pulse_rate', 'to_angle']
 
-# %% ../../nbs/345_angle.ipynb #3f357eb2
+# %% ../../nbs/345_angle.ipynb #65c93348
 def pulse_rate(tachometer: Floats, fs: float) -> Floats:
     "Pulses a second, at each sample."
     from scipy.ndimage import median_filter
@@ -29,7 +29,8 @@ def pulse_rate(tachometer: Floats, fs: float) -> Floats:
     if len(intervals) < 2 or regular.mean() < 0.8:
         raise InputError("the tachometer has no regular pulses", "Check it, or leave it out.")
     middles = (times[1:] + times[:-1]) / 2
-    return np.interp(np.arange(len(tachometer)), middles[regular], fs / intervals[regular])
+    rates = fs / intervals[regular]
+    return np.asarray(np.interp(np.arange(len(tachometer)), middles[regular], rates))
 
 # %% ../../nbs/345_angle.ipynb #4ae71939
 def to_angle(x: Floats, rpm: Floats) -> Floats:

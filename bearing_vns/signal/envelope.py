@@ -70,7 +70,7 @@ def whiten(spectrum: Floats, width: int) -> Floats:
     power = spectrum.real**2 + spectrum.imag**2
     return np.asarray(spectrum / np.sqrt(np.maximum(local_floor(power, width), power / TONE)))
 
-# %% ../../nbs/340_envelope.ipynb #5b3d9448
+# %% ../../nbs/340_envelope.ipynb #59acf880
 def band_tree(bins: int, samples: int) -> list[tuple[int, Ints]]:
     "Widths in bins, each with its bands' first bins, for envelopes that are kept at `samples`."
     widths = [samples * 2**k // 2 for k in range(32) if samples * 2**k // 2 <= bins][-5:] or [bins]
@@ -79,7 +79,9 @@ def band_tree(bins: int, samples: int) -> list[tuple[int, Ints]]:
 
 def _views(white: Floats, tree: list[tuple[int, Ints]], samples: int) -> tuple[Floats, Floats]:
     "Every band's logarithmic, then squared, envelope about its mean; and each band's kurtosis."
-    logs, squares, kurtosis = [], [], []
+    logs: list[Floats] = []
+    squares: list[Floats] = []
+    kurtosis = []
     for width, starts in tree:
         z = fft.ifft(white[starts[:, None] + np.arange(width)], max(width, samples))
         square = z.real**2 + z.imag**2 + np.float32(1e-20)
