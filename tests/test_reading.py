@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 import bearing_vns as bv
-from bearing_vns.data import text
+from bearing_vns.data import limits
 
 X = np.random.default_rng(0).normal(size=(300, 2)).round(4)
 dialects = st.fixed_dictionaries(
@@ -118,7 +118,7 @@ def test_binary_formats(tmp_path):
         ("a.csv", b"x,y\n.1,.2\n-.3,.1,.7\n.5,-.6\n.1,.1\n.2,.1\n", "more than 2 cells"),
         ("a.mat", b"junk", "cannot be read"),
         ("a.wav", b"junk", "cannot be read"),
-        ("a.xlsx", b"junk", "not read"),
+        ("a.xlsx", b"junk", "cannot be read"),
     ],
 )
 def test_a_bad_file_is_named_with_its_cause(tmp_path, name, content, cause):
@@ -146,7 +146,7 @@ def test_a_pickle_is_never_loaded(tmp_path):
 
 def test_a_file_over_the_limit_is_refused_unread(tmp_path):
     with open(tmp_path / "a.csv", "wb") as file:
-        file.truncate(text.MAX_FILE_BYTES + 1)
+        file.truncate(limits.MAX_FILE_BYTES + 1)
     with pytest.raises(bv.InputError, match="The limit is"):
         bv.read_recording(tmp_path / "a.csv", fs=1000)
 
