@@ -18,10 +18,9 @@ if TYPE_CHECKING or __name__ == "__main__":
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['FAMILIAR', 'SHOWN', 'Decision']
+__all__ = ['SHOWN', 'Decision']
 
-# %% ../../nbs/720_decision.ipynb #792470a5
-FAMILIAR = 1.5  # in units of scatter; a picture of the same fault differs by about 0.8
+# %% ../../nbs/720_decision.ipynb #adea1599
 SHOWN = 8  # faults in the table and the plot
 
 
@@ -31,16 +30,13 @@ class Decision:
 
     probabilities: dict[Label, float]  # the most probable first
     differences: dict[Label, float]  # from each fault's pattern, in units of scatter
+    familiar: bool
     levels: Floats  # a row for each picture
 
     @property
     def label(self) -> Label:
         "The most probable fault."
         return next(iter(self.probabilities))
-
-    @property
-    def familiar(self) -> bool:
-        return self.differences[self.label] <= FAMILIAR
 
     @property
     def headline(self) -> str:

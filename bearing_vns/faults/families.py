@@ -83,14 +83,14 @@ def shapes(bodies: Bodies) -> Floats:
     located = [spread(heights, 32).mean(axis=0), by_strip(bodies, heights)]
     return np.concatenate([own.mean(axis=0), [len(rows) / 8], by_strip(bodies, own), *located])
 
-# %% ../../nbs/710_families.ipynb #caa9103d
+# %% ../../nbs/710_families.ipynb #85fefaf9
 def outline(x: Ints, y: Ints, n: int = 8) -> Floats:
     "The top and bottom of some pixels at `n` places across their box, as shares of its height."
     place, z = (x - x.min()) * n // (np.ptp(x) + 1), (y - y.min()) / (np.ptp(y) + 1)
     top, bottom = np.full((2, n), np.nan)
     np.fmax.at(top, place, z)
     np.fmin.at(bottom, place, z)
-    return np.nan_to_num(np.concatenate([top, bottom]), nan=0.5)
+    return np.asarray(np.nan_to_num(np.concatenate([top, bottom]), nan=0.5))
 
 
 def edges(bodies: Bodies) -> Floats:

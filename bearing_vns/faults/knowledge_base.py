@@ -70,7 +70,7 @@ def _listed(items: Iterable[Item]) -> list[Item]:
 def _group(group: object) -> str | None:
     return None if group is None else str(group)
 
-# %% ../../nbs/725_knowledge_base.ipynb #e8cd0b57
+# %% ../../nbs/725_knowledge_base.ipynb #e01e0e76
 class KnowledgeBase(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     "Learn faults from pictures of their clustering, and know them again (paper 1, §3.3)."
 
@@ -106,6 +106,7 @@ class KnowledgeBase(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         decision = Decision(
             {knowledge.labels[i]: float(shares[i]) for i in order},
             {knowledge.labels[i]: float(differences[i]) for i in order},
+            knowledge.familiar(differences),
             levels,
         )
         if self_feedback:

@@ -45,7 +45,7 @@ class Patterns:
         "From the mean of these pictures to each fault's pattern."
         return np.asarray(np.abs(pictures.mean(axis=0) - self.means) / self.scatter @ self.weights)
 
-# %% ../../nbs/715_matching.ipynb #d42f065d
+# %% ../../nbs/715_matching.ipynb #57d53977
 STARTING_WEIGHTS = {"colour patterns": 20, "colour changes": 20, "shapes": 35, "edges": 15}
 Label: TypeAlias = str | int | float
 
@@ -67,6 +67,7 @@ class Knowledge:
         self.families = list(examples[0].description)
         self.labels = sorted({example.label for example in examples})
         faults = [[e for e in examples if e.label == label] for label in self.labels]
+        self.n_pictures = [sum(len(e.description[self.families[0]]) for e in f) for f in faults]
         self.patterns, columns = {}, []
         for name in self.families:
             pictures = [np.vstack([e.description[name] for e in fault]) for fault in faults]
@@ -83,6 +84,10 @@ class Knowledge:
     def differences(self, description: Description) -> Floats:
         "The difference from each fault."
         return np.asarray((self.coefficients * self.by_family(description)).sum(axis=1))
+
+    def familiar(self, differences: Floats) -> bool:
+        "Is the nearest fault within one scatter, plus the standard error of its pattern?"
+        return bool(differences.min() <= 1 + self.n_pictures[differences.argmin()] ** -0.5)
 
 # %% ../../nbs/715_matching.ipynb #3006520e
 SHARPNESS, MAX_SHARPNESS = 4.0, 16.0
