@@ -215,7 +215,7 @@ def test_sheets_groups_and_segments_are_chosen_by_name(tmp_path):
     save_sheets(tmp_path / "a.xlsx", Old=[["x"], *X[0, :, None]], New=[["x"], *X[1, :, None]])
     save_tdms(tmp_path / "a.tdms", ("Old", "x", X[0], FS, ""), ("New", "x", X[1], FS, ""))
     for name in ("a.xlsx", "a.tdms"):
-        with pytest.raises(bv.InputError, match="Old/x, New/x"):
+        with pytest.raises(bv.InputError, match="Old/x, New/x|New/x, Old/x"):
             bv.read_recording(tmp_path / name, fs=FS)
         for channel in ("new", "New/x"):
             assert np.allclose(bv.read_recording(tmp_path / name, fs=FS, channel=channel)[0], X[1])

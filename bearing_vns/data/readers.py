@@ -256,7 +256,7 @@ def _in_memory(source: Any) -> list[Column]:
     except ValueError:
         raise InputError("the channels differ in length", "Give one at a time.") from None
 
-# %% ../../nbs/240_readers.ipynb #7bb50001
+# %% ../../nbs/240_readers.ipynb #06175e3a
 def read_recording(
     path: Any,  # a file, a DataFrame, an array, or a dictionary of arrays and settings
     *,
@@ -277,5 +277,5 @@ def read_recording(
             found.bearing = found.bearing or built.bearing(name, found.channels)
             return found
         if path.is_dir():
-            raise InputError("it is a folder", "Name one recording in it, or use read_run.")
+            raise InputError("it is a directory", "Name one recording in it, or use read_run.")
         return recording_from(read_columns(path), bearing=bearing, **given)
