@@ -375,3 +375,25 @@ def test_real_files_read_as_their_libraries_read_them(samples):
     path = folder / "logger_uneven_clock.csv"
     rec = bv.read_recording(path, fs=50)
     assert np.array_equal(rec.samples.T, pd.read_csv(path).iloc[:, 1:]) and "uneven" in rec.notes[0]
+
+
+def test_numbers_saved_as_text_share_one_decimal_mark(tmp_path):
+    for level, rpm in [("1,234.5", "1,480"), ("1.234,5", "1.480"), (1234.5, "1,480")]:
+        for source in each_form(tmp_path, pd.DataFrame({"rms": [level] * 12, "rpm": rpm})):
+            run = bv.read_run(source)
+            assert (run.table["rms"][0], run.rpm[0]) == (1234.5, 1480)
+    with pytest.raises(bv.InputError, match="decimals or thousands"):
+        bv.read_run({"rms": ["1,234", "2,345"]})
+
+
+def test_a_row_of_totals_is_not_a_reading():
+    with pytest.raises(bv.InputError, match="'Total' is not a reading"):
+        bv.read_run({"rms": [1, 2, 1, "Total"], "peak": [3, 4, 3, 10]})
+
+
+def test_a_manifest_with_loose_spelling_and_a_missing_speed():
+    table = {"file": ["a", "b"], "label": ["inner", "Inner"], "rpm": ["1.48e3", "n/a"]}
+    assert [(e.facts["label"], e.rpm) for e in entries_of(table)] == [
+        ("inner", 1480),
+        ("inner", None),
+    ]

@@ -81,7 +81,7 @@ def dates_in_names(names: Sequence[str]) -> Floats | None:
         return None if np.isnan(seconds).any() else seconds
     return None
 
-# %% ../../nbs/235_clocks.ipynb #611104b9
+# %% ../../nbs/235_clocks.ipynb #578faf65
 _SECONDS_IN = {
     r"ns|nanosec\w*": 1e-9,
     r"[µμu]s|microsec\w*": 1e-6,
@@ -120,7 +120,7 @@ def in_seconds(column: Column) -> tuple[Floats, str]:
         if 19e6 < typical < 21e6:  # 20250403
             return parse_dates([f"{value:.0f}" for value in values]), "dates"
         if 30_000 < typical < 70_000:  # a spreadsheet's days since 30 December 1899
-            return (values - 25_569) * DAY, "dates"
+            return ((values - 25_569) * DAY).round(3), "dates"
     return values, "no unit"
 
 # %% ../../nbs/235_clocks.ipynb #b9034a70

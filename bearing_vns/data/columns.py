@@ -20,7 +20,7 @@ from .recording import Channel
 __all__ = ['VIBRATION_UNIT', 'SIGNAL_UNIT', 'DATE', 'PULSE', 'SPEED_UNITS', 'SETTINGS', 'ROLES', 'Column', 'split_unit', 'words',
            'is_current', 'is_pulse', 'role', 'in_standard_unit', 'conditions', 'with_units', 'one_part']
 
-# %% ../../nbs/230_columns.ipynb #295c2545
+# %% ../../nbs/230_columns.ipynb #c3f076b9
 @dataclass(frozen=True)
 class Column:
     "A named series of numbers or of text."
@@ -46,6 +46,7 @@ class Column:
 
 def split_unit(heading: str) -> tuple[str, str]:
     "Name and unit from a heading such as `RMS [mm/s]` or `time_ms`."
+    heading = heading.replace("（", "(").replace("）", ")")
     if bracketed := re.fullmatch(r"(.*?)\s*[(\[](.*)[)\]]", heading.strip()):
         return bracketed[1] or bracketed[2], bracketed[2].strip()
     timed = role(heading) in ("time", "interval")  # acc_h is horizontal, not in hours

@@ -40,7 +40,7 @@ def is_vibration(column: Column) -> bool:
     unit = column.unit.lower()
     return bool(VIBRATION.search(words(column.name)) or re.fullmatch(VIBRATION_UNIT, unit))
 
-# %% ../../nbs/255_indicator_tables.ipynb #928a6792
+# %% ../../nbs/255_indicator_tables.ipynb #f7dd85b6
 def _is_counter(column: Column) -> bool:
     steps = np.diff(column.values)
     return bool(len(steps) and steps[0] > 0 and np.allclose(steps, steps[0], rtol=1e-3))
@@ -77,6 +77,13 @@ def _one_point(columns: list[Column], seconds: Floats | None) -> None:
     if seconds is not None and len(np.unique(seconds)) <= len(seconds) / 2:
         cure = "Give one measurement point at a time, with a time for each row."
         raise InputError("most rows share their time with another", cure)
+
+
+def _no_summary(columns: list[Column]) -> None:
+    for cells in (column.text or column.strays.values() for column in columns):
+        for cell in list(cells)[-4:]:
+            if re.fullmatch(r"(?i)((grand )?total|summe?|average|mean|mittelwert)\W*", cell):
+                raise InputError(f"the row {cell!r} is not a reading", "Delete it.")
 
 
 def _levels(column: Column) -> Floats | None:
@@ -124,6 +131,7 @@ def run_from_columns(columns: list[Column], name: str, channel: Channel = None) 
     n = max((len(c.values) for c in columns if c.role == "signal" and c.text is None), default=0)
     short = [c.name for c in columns if 1 < len(c.values) != n and c.text is None]
     columns = [c for c in with_units(columns, columns) if len(c.values) == n or not n]
+    _no_summary(columns)
     used, unused = _indicators(columns, channel)
     n, unused = len(used[0].values), unused + short * bool(n)
     columns = [c for c in columns if len(c.values) == n]

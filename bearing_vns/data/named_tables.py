@@ -36,7 +36,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
     import polars as pl
 
 # %% auto #0
-__all__ = ['NOT_FEATURES', 'read_cells', 'name_of', 'FeatureTable', 'read_feature_table']
+__all__ = ['NOT_FEATURES', 'read_cells', 'name_of', 'FeatureTable', 'read_feature_table', 'one_spelling']
 
 # %% ../../nbs/233_named_tables.ipynb #32ecc169
 def _has(names: Sequence[str], heading: str) -> bool:
@@ -123,7 +123,7 @@ def name_of(source: Any) -> str | Path:
     "What to call a table in a message."
     return Path(source) if isinstance(source, str | os.PathLike) else "the table"
 
-# %% ../../nbs/233_named_tables.ipynb #37092b5d
+# %% ../../nbs/233_named_tables.ipynb #17787e5a
 NOT_FEATURES = re.compile(
     r"(file|path|label|class|bearing|group|window|start|fs|id|index|row|unnamed|measurement"
     r"|recording|record|segment|sample)( (id|name|no|number|\d+))?"
@@ -170,9 +170,13 @@ def read_feature_table(
 
 
 def _names(cells: dict[str, pl.Series], name: str) -> list[str]:
-    "A column of names. Spellings that differ only in letter case are one name."
     if cells[name].has_nulls():
         row = cells[name].is_null().arg_true()[0]
         raise InputError(f"row {row} has no {name}", "Fill it in, or delete the row.")
+    return one_spelling(cells[name].to_list())
+
+
+def one_spelling(names: Sequence[str]) -> list[str]:
+    "Spellings that differ only in letter case, or by a final full stop, are one name."
     first: dict[str, str] = {}
-    return [first.setdefault(normalize("NFKC", cell).casefold(), cell) for cell in cells[name]]
+    return [first.setdefault(normalize("NFKC", n).casefold().removesuffix("."), n) for n in names]
