@@ -14,11 +14,11 @@ from .past_lives import RemainingLife
 from .spikes import scatter_of
 
 # %% auto #0
-__all__ = ['FEWEST', 'CLEAR', 'FASTER', 'SLOWER', 'from_level']
+__all__ = ['FEWEST', 'CLEAR', 'STEADY', 'FITFUL', 'from_level']
 
-# %% ../../nbs/667_failure_level.ipynb #a4f88dcd
+# %% ../../nbs/667_failure_level.ipynb #069c07f5
 FEWEST, CLEAR = 5, 2.5  # snapshots; standard errors
-FASTER, SLOWER = 3.0, 2.0
+STEADY, FITFUL = (6.0, 2.5), (12.0, 12.0)  # how many times faster, and slower, it may go on
 
 
 def _trend(times: Floats, logs: Floats) -> tuple[float, float, float] | None:
@@ -44,6 +44,8 @@ def from_level(times: Floats, logs: Floats, level: float, name: str) -> Remainin
     gap = max(math.log(level) - now, scatter / 2)
     doubt = 1.645 * math.hypot(error, scatter / gap / math.sqrt(FEWEST))
     linear = math.expm1(gap) / gap
-    low, high = (math.exp(math.hypot(doubt, math.log(f))) for f in (FASTER, max(SLOWER, linear)))
+    earlier = _trend(times[:half], logs[:half])
+    faster, slower = STEADY if later and earlier and 2 / 3 < slope / earlier[1] < 1.5 else FITFUL
+    low, high = (math.exp(math.hypot(doubt, math.log(f))) for f in (faster, max(slower, linear)))
     basis = f"the trend of '{name}' towards {level:g}"
     return RemainingLife(gap / slope, gap / slope / low, gap / slope * high, basis)

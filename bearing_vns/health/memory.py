@@ -14,7 +14,8 @@ from ..base.arrays import Floats
 from .operation import STEADY, Curve, operating_curve
 
 # %% auto #0
-__all__ = ['RECENT', 'SAMPLE', 'COUNT', 'TIME', 'RPM', 'LOAD', 'LOGS', 'FAMILIAR', 'Memory', 'Operation', 'operation_of']
+__all__ = ['RECENT', 'SAMPLE', 'COUNT', 'TIME', 'RPM', 'LOAD', 'LOGS', 'FAMILIAR', 'STEEPEST', 'Memory', 'Operation',
+           'operation_of']
 
 # %% ../../nbs/655_memory.ipynb #bb859e2c
 RECENT, SAMPLE = 32, 512
@@ -44,8 +45,9 @@ class Memory:
         older = -(-(self.count - len(self.recent)) // self.stride)
         return np.array(self.sample[:older] + list(self.recent))
 
-# %% ../../nbs/655_memory.ipynb #4408fb7f
+# %% ../../nbs/655_memory.ipynb #af3dcd63
 FAMILIAR = 8  # snapshots
+STEEPEST = {"rpm": (-8.0, 8.0), "load": (-4.0, 4.0)}
 
 
 @dataclass(frozen=True)
@@ -80,4 +82,4 @@ def operation_of(rows: Floats, usual: Floats | None = None) -> Operation:
             known[kind] = column
     middle = np.sort(seen[len(seen) // 3 :], axis=0)[len(seen) // 3]
     usual = middle if usual is None else np.where(np.isnan(usual), middle, usual)
-    return Operation(seen, usual, operating_curve(rows[:, LOGS:], known))
+    return Operation(seen, usual, operating_curve(rows[:, LOGS:], known, STEEPEST))

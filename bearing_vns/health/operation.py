@@ -87,7 +87,7 @@ def _ramps(conditions: dict[str, Floats], knots: dict[str, list[float]]) -> Floa
         columns.append(np.clip(x[:, None], ends[:-1], ends[1:]) - ends[:-1])
     return np.hstack(columns)
 
-# %% ../../nbs/600_operation.ipynb #d661b8ff
+# %% ../../nbs/600_operation.ipynb #0235cc07
 @dataclass(frozen=True)
 class Curve:
     "How each log indicator depends on speed and load."
@@ -108,13 +108,15 @@ def operating_effect(logs: Floats, conditions: dict[str, Floats]) -> Floats | No
     return np.asarray((design - np.median(design, axis=0)) @ curve.slopes)
 
 
-def operating_curve(logs: Floats, conditions: dict[str, Floats]) -> Curve | None:
+def operating_curve(
+    logs: Floats, conditions: dict[str, Floats], steepest: dict[str, tuple[float, float]] = SLOPES
+) -> Curve | None:
     "The curve for conditions that have no gaps; `None` if they are steady."
     knots = {kind: at for kind, values in conditions.items() if (at := _knots(values, kind))}
     if not knots:
         return None
     n, design = len(logs), _ramps(conditions, knots)
-    limits = np.array([SLOPES[kind] for kind, at in knots.items() for _ in at[1:]])
+    limits = np.array([steepest[kind] for kind, at in knots.items() for _ in at[1:]])
     lags = np.unique(np.geomspace(1, np.clip(n // 20, 4, 64), 8).astype(int))
     earlier = np.concatenate([np.arange(n - lag) for lag in lags])
     later = earlier + np.repeat(lags, n - lags)
