@@ -1,0 +1,295 @@
+"""`Monitor`: alarms from the past alone, and remaining life."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
+
+import bearing_vns as bv
+from bearing_vns.base.errors import InputError
+from bearing_vns.data.pronostia import RUNS
+from bearing_vns.data.shipped import example_run, shipped_table
+from bearing_vns.health.monitor import Monitor
+from bearing_vns.health.monitor_run import monitor_run
+from bearing_vns.studies import life_study, monitor_study
+from bearing_vns.studies.checks import HEALTHY_HALVES, STEPS
+
+AT = np.arange(400)
+SPEEDS = {
+    "one change": np.where(AT < 200, 900, 1800),
+    "slower": np.where(AT < 200, 1800, 600),
+    "while learning": np.where(AT < 6, 900, 1800),
+    "blocks": np.tile(np.repeat([1200, 3000, 1500, 900], 20), 5),
+    "ramp": np.interp(AT, [150, 200], [900, 1800]),
+    "shifts": np.where(AT % 24 < 12, 1800, 0),
+    "late start": np.where(AT < 80, 0, 1800),
+    "coasting": np.tile(np.r_[np.full(40, 1800), 900, 300, 100, 0, 0, 0, 0, 100, 500, 1200], 8),
+}
+
+
+def simulated(n=400, failure="none", seed=0, **settings):
+    return bv.simulate_run(n, failure, waveforms=False, random_state=seed, **settings)
+
+
+def statuses(levels, monitor=None, **known):
+    monitor = monitor or Monitor()
+    rows = [{name: values[i] for name, values in known.items()} for i in range(len(levels))]
+    return [monitor.update(level, **row) for level, row in zip(levels, rows, strict=True)]
+
+
+def noise(n):
+    return np.random.default_rng(0).lognormal(0, 0.04, n)
+
+
+@pytest.mark.parametrize("name", RUNS)
+def test_the_measured_runs(name):
+    result = monitor_run(example_run(name))
+    n = len(result.run)
+    assert result.alarming and result.alarm >= n / (2 if name in HEALTHY_HALVES else 10)
+    assert result.alarm <= STEPS.get(name, n) + max(5, n / 100)
+    assert result.remaining_life is None and "past runs" in result.reason
+
+
+@pytest.mark.parametrize("name", ["Bearing2_4", "Bearing2_7"])
+def test_recordings_give_the_alarm_of_the_shipped_table(data, name):
+    run, monitor = bv.read_run(data / "pronostia" / "Full_Test_Set" / name), Monitor()
+    for i in range(len(run)):
+        monitor.update(run.snapshot(i), time=run.time[i])
+    assert monitor.alarm == monitor_run(example_run(name)).alarm
+
+
+def test_the_cuts_are_the_challenges(data):
+    for name, (count, _) in life_study.CUTS.items():
+        assert len(list((data / "pronostia" / "Test_set" / name).glob("acc*"))) == count
+
+
+@pytest.mark.parametrize(
+    ("table", "compute", "part"),
+    [
+        ("monitor_alarms", monitor_study.alarms_on_run, "Bearing1_6"),
+        ("monitor_simulated", monitor_study.simulated_alarms, "step of 50%, 24 snapshots"),
+        ("life_left_out", life_study.left_out, "Bearing3_3"),
+        ("life_challenge", life_study.challenge, "Bearing3_3"),
+    ],
+)
+def test_the_shipped_results_are_current(table, compute, part):
+    shipped = shipped_table(table)
+    shipped = shipped.filter(pl.nth(0) == part)
+    assert_frame_equal(compute(part), shipped, check_dtypes=False, rel_tol=2e-3)
+
+
+def test_the_future_changes_nothing():
+    run = example_run("Bearing3_3")
+    whole = monitor_run(run).grades
+    for n in (1, 9, 100, 323, 400):
+        assert np.array_equal(monitor_run(run.head(n)).grades, whole[:n])
+
+
+@pytest.mark.parametrize("gain", [1e-6, 9.81, 1e6])
+def test_the_unit_changes_nothing(gain):
+    run = example_run("Bearing2_1")
+    table = {name: c * (1 if "kurt" in name else gain) for name, c in run.table.items()}
+    assert np.array_equal(monitor_run(replace(run, table=table)).grades, monitor_run(run).grades)
+
+
+@pytest.mark.parametrize("interval", [1, 86_400 * 30])
+def test_the_spacing_changes_only_the_unit_of_life(interval):
+    def result(step):
+        past = [simulated(n, "gradual", n, interval=step) for n in (150, 250)]
+        return monitor_run(simulated(200, "gradual", interval=step).head(170), past_runs=past)
+
+    usual, other = result(600), result(interval)
+    assert usual.alarm == other.alarm
+    assert other.remaining_life[:3] == pytest.approx(
+        np.array(usual.remaining_life[:3]) * interval / 600
+    )
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"scatter": 0.01}, {"scatter": 0.25}, {"run_in": -0.4}, {"n": 20}]
+)
+def test_sound_bearings_raise_no_alarm(settings):
+    assert all(monitor_run(simulated(seed=s, **settings)).alarm is None for s in range(10))
+
+
+@pytest.mark.parametrize("case", SPEEDS)
+def test_speed_is_not_damage_and_does_not_hide_it(case):
+    run = simulated(levels=(1, 1.7), starts=[315], rpm=SPEEDS[case])
+    assert 315 <= monitor_run(run).alarm <= 345
+
+
+def test_load_and_a_resonance_are_not_damage():
+    heavy = AT // 70 % 2 == 1
+    levels = noise(400) * np.where(heavy, 2, 1)
+    assert statuses(levels)[-1].alarm is not None
+    assert statuses(levels, load=np.where(heavy, 5000, 4000))[-1].alarm is None
+    assert statuses(levels, rpm=np.where(heavy, 1500, 1800))[-1].alarm is None
+
+
+@pytest.mark.parametrize("floor", [0, 0.02])
+@pytest.mark.parametrize("stop", [(0, 5), (0, 30), (3, 40), (100, 350)])
+def test_a_stop_is_not_damage_even_with_no_speed(stop, floor):
+    levels = noise(400)
+    levels[slice(*stop)] *= floor
+    levels[380:] *= 2
+    assert statuses(levels)[-1].alarm == 384
+
+
+def test_a_stop_keeps_the_alarm_and_uses_no_life():
+    levels = np.r_[noise(100), 2 * noise(30), 0.01 * noise(50)]
+    monitor = Monitor(past_runs=[simulated(200, "gradual")])
+    found = statuses(levels, monitor, time=600 * AT)
+    assert found[-1].stopped and found[-1].alarming and "stands still" in found[-1].reason
+    assert found[-1].remaining_life == found[129].remaining_life
+
+
+def test_a_burst_clears_and_lasting_damage_does_not():
+    burst, lasting = (
+        statuses(noise(400) * np.where((AT >= 200) & (end > AT), 3, 1))[-1] for end in (210, 260)
+    )
+    assert (burst.alarm, burst.state, burst.alarming) == (204, "baseline", False)
+    assert (lasting.alarm, lasting.alarming) == (204, True)
+
+
+def test_slow_creep_is_not_learnt_as_normal():
+    levels = noise(3000) * np.interp(np.arange(3000), [300, 3000], [1, 2])
+    assert 300 < statuses(levels)[-1].alarm < 2200
+
+
+def test_a_year_of_monthly_readings():
+    dates = [date(2024, month, 1) for month in range(1, 13)]
+    status = statuses(noise(12) * np.repeat([1, 2.5], [9, 3]), time=dates)[-1]
+    assert status.alarm == 11 and status.alarm_time == (dates[-1] - dates[0]).total_seconds()
+
+
+def test_rows_of_a_table_are_snapshots():
+    table = pd.DataFrame(
+        {
+            "hours": AT[:100],
+            "rms": noise(100) * np.repeat([1, 2], [70, 30]),
+            "temp": 20.0 + AT[:100],
+        }
+    ).assign(machine="pump", rpm=1500)
+    monitor = Monitor()
+    status = [monitor.update(row) for _, row in table.iterrows()][-1]
+    assert status == monitor_run(table).status and status.alarm_time == 74 * 3600
+
+
+@given(st.integers(0, 199), st.sampled_from(["blocks", "shifts", "one change"]))
+@settings(max_examples=12)
+def test_a_saved_monitor_goes_on_exactly(tmp_path_factory, cut, case):
+    run = simulated(200, "gradual", rpm=SPEEDS[case][100:300])
+    known = {"time": run.time, "rpm": run.rpm}
+    first, whole = Monitor(failure_level=2), Monitor(failure_level=2)
+    expected = statuses(run.table["level"], whole, **known)
+    statuses(run.table["level"][:cut], first, **known)
+    second = Monitor.load(first.save(tmp_path_factory.mktemp("saved") / "monitor"))
+    rest = {name: values[cut:] for name, values in known.items()}
+    assert statuses(run.table["level"][cut:], second, **rest) == expected[cut:]
+    assert json.dumps(second.facts()) == json.dumps(whole.facts())
+
+
+ODD = st.sampled_from([0.0, np.nan, np.inf, 1e-300, 1e300, 1.0, 1.0, 1.1, 5.0, None])
+
+
+@given(st.lists(st.tuples(ODD, ODD, ODD, ODD, st.integers(1, 12)), max_size=15))
+def test_odd_readings_always_give_a_status(spells):
+    monitor = Monitor(failure_level=4)
+    for rms, kurtosis, rpm, load, count in spells:
+        for _ in range(count):
+            row = {"rms": rms, "kurtosis": kurtosis}
+            status = monitor.update(row, time=monitor.log.count // 2, rpm=rpm, load=load)
+            json.dumps(status.to_dict(), allow_nan=False)
+            assert status.alarming <= (status.alarm is not None)
+
+
+def test_the_saved_monitor_does_not_grow(tmp_path):
+    sizes = []
+    for n in (1000, 16_000):
+        monitor = Monitor()
+        list(monitor.follow(simulated(n)))
+        sizes.append(monitor.save(tmp_path / "monitor").stat().st_size)
+    assert sizes[1] < 1.2 * sizes[0]
+
+
+def test_a_reset_monitor_is_a_new_one():
+    monitor, levels = Monitor(), 5 * noise(50)
+    assert statuses(simulated(100, "abrupt").table["level"], monitor, time=AT)[-1].alarming
+    monitor.reset()
+    assert statuses(levels, monitor, time=AT) == statuses(levels, time=AT)
+
+
+@pytest.mark.parametrize(
+    ("snapshot", "known", "message"),
+    [
+        (-1.0, {}, "negative"),
+        ("loud", {}, "not a number"),
+        (np.ones(100), {}, "Recording"),
+        ({"rms": 1.0}, {}, "first snapshot"),
+        ({"temperature": 40}, {}, "no indicator"),
+        ({"level (dB)": 90}, {}, "decibels"),
+        (1.0, {"time": 3}, "backwards"),
+        (1.0, {"time": datetime(2025, 1, 1)}, "mixed"),
+        (1.0, {"rpm": "fast"}, "speed"),
+    ],
+)
+def test_bad_input_is_named_and_changes_nothing(snapshot, known, message):
+    monitor = Monitor()
+    statuses(noise(20), monitor, time=[timedelta(seconds=i) for i in range(20)])
+    before = json.dumps(monitor.facts())
+    with pytest.raises(InputError, match=message):
+        monitor.update(snapshot, **known)
+    assert json.dumps(monitor.facts()) == before
+
+
+def test_a_recording_of_another_form_is_refused():
+    monitor, samples = Monitor(), np.random.default_rng(0).normal(size=1000)
+    monitor.update(bv.Recording(samples, 1000, unit="g"))
+    for other, message in [((1000, "m/s2"), "unit"), ((2000, "g"), "rate")]:
+        with pytest.raises(InputError, match=message):
+            monitor.update(bv.Recording(samples, other[0], unit=other[1]))
+
+
+def test_remaining_life_says_what_it_lacks():
+    rising = simulated(200, "gradual")
+    assert "no times" in monitor_run(replace(rising, time=None), past_runs=[rising]).reason
+    assert "not clearly rising" in monitor_run(simulated(), failure_level=3).reason
+    assert monitor_run(rising, failure_level=1).remaining_life.high_s == 0
+    assert "no alarm" in monitor_run(rising, past_runs=[simulated()]).notes[-1]
+    for options, message in [
+        ({"failure_level": {"velocity": 3}}, "no indicator"),
+        ({"failure_level": -1}, "positive"),
+        ({"past_runs": [replace(rising, time=None)]}, "no times"),
+        ({"past_runs": [rising.head(5)]}, "too short"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            monitor_run(rising, **options)
+
+
+@pytest.mark.parametrize("count", [1, 3, 10])
+def test_intervals_hold_on_simulated_lives(count):
+    rng, held = np.random.default_rng(count), []
+    for _ in range(6):
+        lengths = 60 + (150 * rng.weibull(1.5, count + 1)).astype(int)
+        run, *past = (simulated(n, "gradual", rng) for n in lengths)
+        low, median, high, truth, _ = life_study.predictions(Monitor(past_runs=past), run).T
+        assert ((low >= 0) & (low <= median) & (median <= high)).all()
+        held.append(np.mean((low <= truth) & (truth <= high)))
+    assert np.mean(held) > 0.75
+
+
+def test_the_command_loads_nothing_heavy():
+    code = "import sys, bearing_vns.app.monitor_command; print(*sys.modules)"
+    loaded = subprocess.run(
+        [sys.executable, "-c", code], capture_output=True, text=True, check=True
+    )
+    assert not {"numba", "scipy", "sklearn", "matplotlib"} & set(loaded.stdout.split())
