@@ -127,3 +127,23 @@ def test_the_folder_for_the_studies(built, tmp_path):
     assert np.array_equal(found.samples, X[:3, :-1])
     shutil.rmtree(data / "hit")
     assert (study_folder(built, tmp_path) / "hit/OR5_900.flac").exists()
+
+
+def test_a_real_run_is_the_same_when_built(data, tmp_path, monkeypatch):
+    pytest.importorskip("bearing_datasets", reason='needs pip install ".[datasets]"')
+    building, real = importlib.import_module("bearing_datasets.build"), "Full_Test_Set/Bearing2_7"
+
+    def download(spec, cache, lock, raw):
+        base = raw / "10. FEMTO Bearing/10. FEMTO Bearing/FEMTOBearingDataSet"
+        (base / "Training_set/Learning_set").mkdir(parents=True)
+        shutil.copytree(data / "pronostia" / real, base / "Validation_Set" / real)
+        return {entry["name"]: "copied" for entry in lock}
+
+    monkeypatch.setattr(building, "_stage_raw", download)
+    building.build("femto", tmp_path / "sets")
+    laid = study_folder(tmp_path / "sets", tmp_path / "data")
+    paths = [data / "pronostia" / real, tmp_path / "sets/femto", laid / "pronostia" / real]
+    first, *others = map(bv.read_run, paths)
+    for run in others:
+        assert np.array_equal(run.snapshot(-1).samples, first.snapshot(-1).samples)
+        assert bv.health_states(run).onset == bv.health_states(first).onset is not None
