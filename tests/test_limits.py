@@ -82,3 +82,13 @@ def test_too_many_channels_or_samples(tmp_path, monkeypatch):
     for source in (x, tmp_path / "a.csv"):
         with pytest.raises(bv.InputError, match="values. The limit is 1,000"):
             bv.read_recording(source, fs=1000, channel=0)
+
+
+def test_a_small_table_is_read_under_a_cap(tmp_path, monkeypatch):
+    for name in ("POLARS_MAX_THREADS", "OPENBLAS_NUM_THREADS"):
+        monkeypatch.setenv(name, "2")  # each thread needs a stack
+    table = pl.DataFrame({"x": np.sin(np.arange(1000))})
+    table.write_csv(tmp_path / "a.csv")
+    table.write_parquet(tmp_path / "a.parquet")
+    found = under_a_cap(900 * 2**20, sorted(tmp_path.iterdir()))
+    assert found == ["Recording(x: 1 s at 1000 Hz)"] * 2
