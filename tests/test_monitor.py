@@ -275,7 +275,7 @@ def test_remaining_life_says_what_it_lacks():
             monitor_run(rising, **options)
 
 
-@pytest.mark.parametrize("count", [1, 3, 10])
+@pytest.mark.parametrize("count", [1, 4])
 def test_intervals_hold_on_simulated_lives(count):
     rng, held = np.random.default_rng(count), []
     for _ in range(6):

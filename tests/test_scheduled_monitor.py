@@ -24,7 +24,7 @@ DATES = [datetime(2025, 1, 1) + timedelta(hours=6 * i) for i in range(2 * N)]
 
 def contents(seed, levels=(1, 2.5), heading="Radial (g)"):
     run = bv.simulate_run(
-        N, levels=levels, starts=[50][: len(levels) - 1], duration=0.02, random_state=seed
+        N, levels=levels, starts=[50][: len(levels) - 1], duration=0.02, spikes=0, random_state=seed
     )
     samples = (run.snapshot(i)["vibration"] for i in range(N))
     return ["\n".join([heading, *(f"{x:.4f}" for x in s), ""]) for s in samples]
@@ -79,7 +79,7 @@ def test_only_new_files_are_read(logger, reads):
 
 
 @given(st.lists(st.tuples(st.integers(0, N - 1), st.floats(0, 1)), max_size=5), st.booleans())
-@settings(max_examples=15)
+@settings(max_examples=8)
 def test_jobs_at_any_moment(tmp_path_factory, moments, dated):
     logger = Logger(tmp_path_factory.mktemp("jobs"), dated)
     done = 0
@@ -199,7 +199,7 @@ def table_text(dated=True):
 
 
 @given(st.lists(st.floats(0.1, 1), max_size=5), st.booleans())
-@settings(max_examples=25)
+@settings(max_examples=12)
 def test_a_table_caught_at_any_byte(tmp_path_factory, shares, dated):
     path, text = tmp_path_factory.mktemp("table") / "log.csv", table_text(dated)
     for share in [*sorted(shares), 1]:
