@@ -21,7 +21,7 @@ from ..studies.selection_data import dataset
 # %% auto #0
 __all__ = ['N_FEATURES', 'N_REPEATS', 'MAX_ROWS', 'CostWeights']
 
-# %% ../../nbs/948_cost_weights.ipynb #c162b462
+# %% ../../nbs/948_cost_weights.ipynb #3890e270
 N_FEATURES, N_REPEATS, MAX_ROWS = 7, 6, 3000
 
 
@@ -93,6 +93,7 @@ class CostWeights(View):
         )
         self.means.set_data(places, accuracy.mean(axis=0))
         return (
-            f"Chosen: {', '.join(self.names[self.chosen])}. In the search's own tests, which "
+            f"Chosen: {counts[best]} of {len(self.names)} ({', '.join(self.names[self.chosen])}). "
+            "In the search's own tests, which "
             f"flatter it: {accuracy.mean():.0f}% right, spread {accuracy.std(axis=0).mean():.0f}."
         )

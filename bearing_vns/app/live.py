@@ -25,7 +25,7 @@ def toolkit() -> Any:
             'The widgets need ipywidgets: pip install "bearing_vns[notebooks]"'
         ) from error
 
-# %% ../../nbs/950_live.ipynb #72a21b2a
+# %% ../../nbs/950_live.ipynb #795db754
 def _input(control: Control) -> Any:
     w, options = toolkit(), control.options
     look = {"description": control.label, "style": {"description_width": "11em"}}
@@ -45,9 +45,8 @@ class Live:
     def __init__(self, view: View) -> None:
         w, self.view, self.busy = toolkit(), view, False
         self.inputs = {name: _input(control) for name, control in view.controls.items()}
-        self.caption, self.images = w.HTML(), w.VBox()
-        controls = w.HBox(list(self.inputs.values()), layout={"flex_flow": "row wrap"})
-        self.box = w.VBox([controls, self.caption, self.images])
+        self.caption, self.images, self.box = w.HTML(), list[Any](), w.VBox()
+        self.panel = w.HBox(list(self.inputs.values()), layout={"flex_flow": "row wrap"})
         self._show(view.caption, view.pictures())
         for name, widget in self.inputs.items():
             widget.observe(lambda change, name=name: self._changed(name, change.new), "value")
@@ -70,13 +69,14 @@ class Live:
                 widget.value = control.value
         finally:
             self.busy = False
-        if len(pictures) != len(self.images.children):
+        if len(pictures) != len(self.images):
             layout = {"max_width": "100%", "align_self": "flex-start"}
-            self.images.children = [toolkit().Image(format="png", layout=layout) for _ in pictures]
-        for image, picture in zip(self.images.children, pictures, strict=True):
+            self.images = [toolkit().Image(format="png", layout=layout) for _ in pictures]
+        for image, picture in zip(self.images, pictures, strict=True):
             image.value = picture
-        style = "white-space: pre-wrap; line-height: 1.4; min-height: 2.8em"
-        self.caption.value = f'<div class="tex2jax_ignore" style="{style}">{escape(caption)}</div>'
+        style = "white-space: pre-wrap; line-height: 1.4"
+        self.caption.value = f'<div style="{style}">{escape(caption)}</div>'
+        self.box.children = [self.panel, *self.images[:1], self.caption, *self.images[1:]]
 
     def _repr_mimebundle_(self, **options: Any) -> Any:
         return self.box._repr_mimebundle_(**options) | {"text/plain": self.view.caption}

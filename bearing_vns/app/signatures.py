@@ -16,10 +16,10 @@ from typing import Any
 # %% auto #0
 __all__ = ['TOPICS', 'outline', 'reference']
 
-# %% ../../nbs/935_signatures.ipynb #de34c686
+# %% ../../nbs/935_signatures.ipynb #201acb1e
 def _head(node: ast.FunctionDef, lines: list[str]) -> list[str]:
     "A function's lines up to the end of its docstring, without its body."
-    first = min(part.lineno for part in [node, *node.decorator_list])
+    first = (node.decorator_list[0] if node.decorator_list else node).lineno
     if ast.get_docstring(node):
         return lines[first - 1 : node.body[0].end_lineno]
     head = lines[first - 1 : node.body[0].lineno - 1]
@@ -47,7 +47,7 @@ def outline(thing: Any) -> str:
             found += lines[first : part.end_lineno]
     return re.sub(r"  # (type: ignore|noqa|fmt:).*", "", "\n".join(found))
 
-# %% ../../nbs/935_signatures.ipynb #33c9e822
+# %% ../../nbs/935_signatures.ipynb #54debbe9
 TOPICS = {
     "data": "Recordings, runs and bearings",
     "signal": "Signals",
@@ -61,7 +61,7 @@ TOPICS = {
 
 
 def _entries(package: ModuleType, prefix: str = "") -> dict[str, Any]:
-    found = {}
+    found: dict[str, Any] = {}
     for name in sorted(package.__all__, key=str.casefold):
         thing = getattr(package, name)
         found |= _entries(thing, f"{name}.") if inspect.ismodule(thing) else {prefix + name: thing}
