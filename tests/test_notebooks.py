@@ -43,6 +43,11 @@ def test_notebook_runs(notebook, root, tmp_path):
     assert done.returncode == 0 and "Success" in done.stdout, done.stdout + done.stderr
 
 
+def test_pages_keep_distinct_names_without_their_numbers():
+    names = [notebook.stem.split("_", 1)[-1] for notebook in NOTEBOOKS]
+    assert not {name for name in names if names.count(name) > 1}
+
+
 def builds_a_paper(notebook):
     """Outside the studies, such a page names the paper under its title, or departs from it."""
     if notebook.stem in ("580_selector", "640_health_states"):  # they only assemble the parts

@@ -74,6 +74,15 @@ def test_the_explorer_takes_tables_and_objects(tmp_path):
 
 
 @needs_ipywidgets
+def test_the_weights_find_the_one_useful_feature_in_a_long_table():
+    row = np.arange(5000)
+    X = np.random.default_rng(0).normal(size=(5000, 3))
+    X[:, 1] += 6 * (row % 2)
+    live = widgets.cost_weights(X, row % 2, row % 12)
+    assert "Chosen: 1 of 3 (1)" in live.caption.value and live.view.sizes.sum() <= 600
+
+
+@needs_ipywidgets
 def test_the_timing_moves_every_control():
     assert widget_speed("cmo_steps")["moves"].item() > 20
 

@@ -83,7 +83,7 @@ class StatesPicture:
             self.canvas.figure.draw_artist(cursor)
         return png(self.canvas)
 
-# %% ../../nbs/955_explorer.ipynb #426b8fab
+# %% ../../nbs/955_explorer.ipynb #3ca974fd
 class Explorer(View):
     "The health states of a run, and the diagnosis of one snapshot or recording."
 
@@ -115,6 +115,7 @@ class Explorer(View):
         self.figure.subplots_adjust(0.09, 0.2, 0.89, 0.88, wspace=0.3)
         for ax in self.figure.axes:
             ax.spines[["top", "right"]].set_visible(False)
+            ax.locator_params(nbins=4)  # text is most of the time to draw
         self.wave.set_xlabel("time (s)")
         self.setting = tuple[str, ...]()
         self.states: HealthStates | None = None

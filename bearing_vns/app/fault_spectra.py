@@ -16,7 +16,7 @@ from ..faults.diagnosis import diagnose
 # %% auto #0
 __all__ = ['DURATION', 'SHOWN', 'FaultSpectra']
 
-# %% ../../nbs/952_fault_spectra.ipynb #25a5bfa7
+# %% ../../nbs/952_fault_spectra.ipynb #c101d5ae
 DURATION, SHOWN = 2.0, 0.1  # seconds
 
 
@@ -37,6 +37,7 @@ class FaultSpectra(View):
         self.figure.subplots_adjust(0.09, 0.11, 0.89, 0.97, wspace=0.3, hspace=0.55)
         for ax in self.axes.values():
             ax.spines[["top", "right"]].set_visible(False)
+            ax.locator_params(nbins=4)  # text is most of the time to draw
         self.axes["w"].set(xlabel="time (ms)", ylabel="acceleration (g)")
         self.axes["s"].set(xlabel="frequency (kHz)", ylabel="amplitude (mg)")
         self.update()
