@@ -397,3 +397,10 @@ def test_a_manifest_with_loose_spelling_and_a_missing_speed():
         ("inner", 1480),
         ("inner", None),
     ]
+
+
+@pytest.mark.parametrize("name", ["run_1800rpm.x", "run_1800rpm.data", "load_1.x"])
+def test_a_structs_name_does_not_hide_its_signal(name):
+    struct, field = name.split(".")
+    rec = bv.read_recording({struct: {field: X[0], "fs": FS}, "speed": "1480"})
+    assert name.startswith(rec.channels[0]) and np.array_equal(rec[0], X[0]) and rec.rpm == 1480

@@ -189,7 +189,7 @@ def _headings(above: list[list[str]], width: int) -> tuple[tuple[str, ...], tupl
         u or own for (_, own), u in zip(split, units, strict=False)
     )
 
-# %% ../../nbs/232_text.ipynb #2ed741f4
+# %% ../../nbs/232_text.ipynb #5665a5c3
 SURE_COMMA = r"^[-+]?(0,\d+|[\d.\s']*,(\d{1,2}|\d{4,})|(\d{4,}|\d+\.\d+),\d+)([eE][-+]?\d+)?$"
 
 
@@ -288,6 +288,7 @@ def as_column(cells: pl.Series, name: str, unit: str, decimal_comma: bool) -> Co
     numbers = plain.cast(pl.Float64, strict=False)
     odd = (numbers.is_null() & ~cells.str.contains(f"^(?:{_MISSING.pattern})$")).arg_true()
     if len(odd) > numbers.count():
+        reserve(200 * len(cells) + 4 * int(cells.estimated_size()))
         return Column(name, np.full(len(cells), np.nan), unit, text=cells.fill_null("").to_list())
     return Column(name, numbers.to_numpy(), unit, strays=dict(zip(odd, cells[odd], strict=True)))
 

@@ -26,7 +26,7 @@ from .recording import MAX_CHANNELS
 # %% auto #0
 __all__ = ['tree_columns', 'load_hdf5', 'load_matlab', 'read_hdf5', 'read_matlab', 'read_numpy']
 
-# %% ../../nbs/237_variables.ipynb #8b3456de
+# %% ../../nbs/237_variables.ipynb #bd2345aa
 _NAMES = re.compile(r"(channels?|chan|columns?|signal)( (names?|labels?))?|names|labels")
 
 
@@ -69,7 +69,7 @@ def _own_name(item: Any) -> str:
 def _leaf(key: str, value: Any, path: str, headings: list[str]) -> list[Column]:
     if (texts := _texts(value)) is not None:
         if role(key) in SETTINGS and role(key) != "unit":  # a number saved as text
-            return settings_in([f"{key}: {texts[0]}"])
+            return settings_in([f"{key}: {texts[0]}", f"shaft {key}: {texts[0]}"])[:1]
         return [Column(key, np.full(len(texts), np.nan), text=texts)]
     array = np.squeeze(value)
     if array.dtype.names and not array.dtype.hasobject:
@@ -85,10 +85,14 @@ def _leaf(key: str, value: Any, path: str, headings: list[str]) -> list[Column]:
         return columns
     if len(headings) == len(rows) > 1:
         return [typed_column(*split_unit(h), row) for h, row in zip(headings, rows, strict=True)]
-    name = path + columns[0].name
-    name = path[:-1] if path and key.lower() in ("data", "values", "y_values") else name
+    nameless = bool(path) and key.lower() in ("data", "value", "values", "y_values")
+    name = path[:-1] if nameless else path + columns[0].name
+    # The name of a struct such as run_1800rpm tells of the test, not of what the field holds.
+    kind = "signal" if path and (not nameless or re.search(r"(?i)\d_?rpm", name)) else ""
     many = bool(name) and len(rows) > 1
-    return [replace(c, name=f"{name}_{i}" if many else name) for i, c in enumerate(columns)]
+    return [
+        replace(c, name=f"{name}_{i}" if many else name, kind=kind) for i, c in enumerate(columns)
+    ]
 
 
 def _walk(tree: Mapping[str, Any], path: str) -> list[Column]:
