@@ -233,6 +233,8 @@ def test_the_command(tmp_path, capsys):
     assert 0 < life["low_s"] < life["median_s"] < life["high_s"]
     assert "<script" not in page.read_text() and "&lt;script" in page.read_text()
     assert main(logger.command("--exit-on-alarm")) == 3
+    sound = ["monitor", str(past), "--exit-on-alarm", "--replaced-at", "65"]
+    assert (main(sound), main([*sound, "--failure-level", "rms=1"])) == (0, 3)
     assert main(logger.command("--exit-on-alarm", "--reset", "--report", page)) == 0
 
 
@@ -243,6 +245,14 @@ def test_a_foreign_or_damaged_state_is_left_alone(tmp_path, capsys, content):
     logger.state.write_bytes(content)
     assert main(logger.command()) == main(logger.command("--reset")) == 2
     assert "pump.state" in capsys.readouterr().err and logger.state.read_bytes() == content
+
+
+def test_a_twin_machine_is_refused_by_any_indicator(tmp_path):
+    rng, state = np.random.default_rng(0), tmp_path / "state"
+    one, twin = ({"rms": rng.lognormal(0, 0.1, 30), "kurtosis": np.full(30, 3.0)} for _ in "ab")
+    monitor_run(one, state)
+    with pytest.raises(InputError, match="do not continue"):
+        monitor_run(twin, state)
 
 
 def test_an_unknown_rate_saves_nothing(logger):

@@ -17,7 +17,7 @@ from ..health.monitor_run import monitor_runs
 # %% auto #0
 __all__ = ['ALARM_EXIT', 'add_options', 'run']
 
-# %% ../../nbs/925_monitor_command.ipynb #aae7d10e
+# %% ../../nbs/925_monitor_command.ipynb #c59af687
 ALARM_EXIT = 3  # 1 is a crash, and 2 is bad input
 
 
@@ -84,4 +84,4 @@ def run(args: Namespace) -> int:
         print(json.dumps(result.to_dict()) if args.json else "\n" * (i > 0) + str(result))
     if args.report:
         say_where(write_monitor_report(results, args.report), args)
-    return ALARM_EXIT if args.exit_on_alarm and any(r.alarming for r in results) else 0
+    return ALARM_EXIT if args.exit_on_alarm and any(r.urgent for r in results) else 0

@@ -180,7 +180,7 @@ def _read_new(new: Ledger, old: Ledger, at: Ints, fetch: Fetch) -> None:
         stale[new.first :] |= new.form != old.form
     _read_rows(new, fetch, np.flatnonzero(stale), size)
 
-# %% ../../nbs/675_ledger.ipynb #2aabcbd5
+# %% ../../nbs/675_ledger.ipynb #646ff0c3
 class OtherRun(InputError):
     "The snapshots do not continue those of the ledger."
 
@@ -191,11 +191,12 @@ def _require_same_run(new: Ledger, old: Ledger, at: Ints) -> None:
     compared = old.read[at[both]] & new.read[both]
     grown = new.facts[both, LENGTH] > old.facts[at[both], LENGTH]
     unfinished = (at[both] >= len(old.keys) - 3) & (grown | np.isnan(new.facts[both, LENGTH]))
-    differs = compared & ~unfinished & ~np.isclose(was, now, rtol=0.01, atol=0).any(axis=1)
+    apart = np.fmax.reduce(np.abs(was - now) / (was + now + 1e-300), axis=1)
+    differs = compared & ~unfinished & ~(apart < 0.005)
     mixed = differs.sum() > (old.read[at[both]] & ~unfinished).sum() / 2
     mixed |= not new.filed and not set(new.names) & set(old.names)
-    apart = not len(both) and new.name != old.name
-    if mixed or apart or (new.dated, new.filed) != (old.dated, old.filed):
+    foreign = not len(both) and new.name != old.name
+    if mixed or foreign or (new.dated, new.filed) != (old.dated, old.filed):
         cause = f"it holds the history of {old.name}, which these snapshots do not continue"
         raise OtherRun(cause, "Give each machine its own state file. For a new bearing, reset it.")
 

@@ -79,7 +79,7 @@ class Log:
     form: Form | None = None
     alarms: list[Alarm] = field(default_factory=list)  # the first, and the latest
 
-# %% ../../nbs/670_monitor.ipynb #04e696d1
+# %% ../../nbs/670_monitor.ipynb #e1bad0bf
 def _why(watch: Watch) -> str:
     "The indicator that is furthest over its limit."
     rises = [
@@ -96,8 +96,9 @@ def _why(watch: Watch) -> str:
 
 def _reason(watch: Watch | None, log: Log) -> str:
     last = log.alarms[-1] if log.alarms else None
-    if last and last.cleared is None:
-        parts = [f"Alarm since snapshot {last.raised}: {last.why}"]
+    if watch and last and last.cleared is None:
+        now = f"The level is now {math.exp(watch.rise(share=0.5)):.3g} times its baseline."
+        parts = [f"At snapshot {last.raised}, {last.why}", now]
     elif last:
         parts = [f"The alarm of snapshot {last.raised} cleared at {last.cleared}: the rise passed."]
     elif watch and any(gauge.limit for gauge in watch.gauges):
@@ -121,7 +122,7 @@ def _reason(watch: Watch | None, log: Log) -> str:
         parts.append(f"There is no reading in the last snapshots ({log.unread}).")
     return " ".join(parts)
 
-# %% ../../nbs/670_monitor.ipynb #5c01c7e7
+# %% ../../nbs/670_monitor.ipynb #bbfa6f80
 class Monitor:
     "Judges each snapshot of one bearing from its past alone."
 
@@ -226,6 +227,9 @@ class Monitor:
         "Take a run's snapshots from `start` on, and yield the number of each once it is judged."
         run = indicators(run)
         rows, names = rows_of(run), list(run.table)
+        if self.watch and names != self.watch.names:
+            cure = f"The monitor watches {', '.join(self.watch.names)}. Reset it to change them."
+            raise InputError("it has other indicators", cure, run.name)
         for i in range(start, len(run)):
             time, rpm, load, *values = rows[i].tolist()
             self.take(names, values, time, rpm, load)

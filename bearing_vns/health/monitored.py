@@ -27,7 +27,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['Monitored']
 
-# %% ../../nbs/680_monitored.ipynb #eab0c5db
+# %% ../../nbs/680_monitored.ipynb #bec2f98d
 @dataclass(frozen=True, eq=False, repr=False)
 class Monitored:
     "The monitor's verdict on a run as it stands."
@@ -52,6 +52,12 @@ class Monitored:
     @property
     def alarming(self) -> bool:
         return self.status.alarming
+
+    @property
+    def urgent(self) -> bool:
+        "Whether an alarm stands, or the failure level has been reached."
+        life = self.remaining_life
+        return self.alarming or (life is not None and not life.high_s)
 
     @property
     def remaining_life(self) -> RemainingLife | None:

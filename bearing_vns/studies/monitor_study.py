@@ -28,10 +28,10 @@ from .checks import HEALTHY_HALVES, STEPS
 # %% auto #0
 __all__ = ['SPEEDS', 'CASES', 'three_sigma_alarming', 'alarms_on_run', 'simulated_alarms', 'update_cost']
 
-# %% ../../nbs/845_monitor_study.ipynb #7040cf2d
+# %% ../../nbs/845_monitor_study.ipynb #0451e265
 def three_sigma_alarming(level: Floats) -> Mask:
     early = level[: max(3, len(level) // 10)]
-    return np.r_[False, False, windows(level, 3).min(axis=0) > early.mean() + 3 * early.std()]
+    return np.pad(windows(level, 3).min(axis=0) > early.mean() + 3 * early.std(), (2, 0))
 
 
 def _alarming(run: Run) -> Mask:
@@ -62,7 +62,7 @@ def alarms_on_run(name: str, data: Path | None = None, out: Path | None = None) 
         )
     return pl.DataFrame(rows, schema_overrides={"alarm": pl.Int64, "in_time": pl.Boolean})
 
-# %% ../../nbs/845_monitor_study.ipynb #6c5311d1
+# %% ../../nbs/845_monitor_study.ipynb #b6be98be
 SPEEDS = np.tile(np.repeat([1200, 1800, 0, 1500, 900], 40), 5)
 CASES: dict[str, dict[str, Any]] = {
     "sound": {},
@@ -87,7 +87,7 @@ CASES: dict[str, dict[str, Any]] = {
 
 def simulated_alarms(case: str, data: Path | None = None, out: Path | None = None) -> pl.DataFrame:
     "How many runs had a false alarm, how many a true one, and how late that was."
-    settings = {"n_snapshots": 1000, "failure": "none"} | CASES[case]
+    settings: dict[str, Any] = {"n_snapshots": 1000, "failure": "none"} | CASES[case]
     size, memory = settings.pop("wander", (0, 1))
     found: dict[str, list[tuple[bool, float]]] = {"monitor": [], "three-sigma": []}
     for seed in range(1000, 1050):
@@ -100,9 +100,11 @@ def simulated_alarms(case: str, data: Path | None = None, out: Path | None = Non
         both = _alarming(replace(run, table={"level": level})), three_sigma_alarming(level)
         for rows, alarming in zip(found.values(), both, strict=True):
             onset = run.truth.onset or len(run)
-            rows.append((alarming[:onset].any(), [*np.flatnonzero(alarming[onset:]), np.nan][0]))
+            rows.append(
+                (bool(alarming[:onset].any()), [*np.flatnonzero(alarming[onset:]), np.nan][0])
+            )
     table = pl.DataFrame(
-        [(case, method, bool(f), float(d)) for method, rows in found.items() for f, d in rows],
+        [(case, method, f, float(d)) for method, rows in found.items() for f, d in rows],
         ["case", "method", "false", "delay"],
         orient="row",
     ).fill_nan(None)
