@@ -10,21 +10,26 @@ import numpy as np
 from ..base.arrays import Floats
 
 # %% auto #0
-__all__ = ['sensor_flaws']
+__all__ = ['is_clipped', 'sensor_flaws']
 
-# %% ../../nbs/744_sensor.ipynb #c587f7a2
+# %% ../../nbs/744_sensor.ipynb #3f9196fc
+def is_clipped(x: Floats) -> bool:
+    low, high = x.min(), x.max()
+    for edge in (low, high):
+        if len(x) > (at_edge := np.count_nonzero(x == edge)) >= max(5, len(x) / 5000):
+            gap = np.abs(x[x != edge] - edge)
+            if at_edge > 2 * np.count_nonzero(gap <= max(gap.min(), (high - low) / 1000)):
+                return True
+    return False
+
+
 def sensor_flaws(x: Floats, fs: float, shaft: float) -> list[str]:
     "What is wrong with the recording of a signal that is not constant, and the cure."
-    flaws, low, high = [], x.min(), x.max()
-    if len(np.unique(x[:: max(1, len(x) // 256)])) < 8 and len(np.unique(x)) < 8:
+    if len(set(x[:: max(1, len(x) // 64)].tolist())) < 8 and len(np.unique(x)) < 8:
         return ["It takes under 8 values, so the sensor is dead or the range too wide. Check both."]
-    for edge in (low, high):
-        at_edge = np.count_nonzero(x == edge)
-        if at_edge >= max(5, len(x) / 5000):
-            gap = np.abs(x[x != edge] - edge)
-            beside = np.count_nonzero(gap <= max(gap.min(), (high - low) / 1000))
-            if at_edge > 2 * beside:
-                flaws = ["It is clipped, which makes false lines. Record again in a wider range."]
+    flaws = []
+    if is_clipped(x):
+        flaws.append("It is clipped, which makes false lines. Record again in a wider range.")
     blocks = x[: len(x) // 32 * 32].reshape(-1, 32)
     if (blocks == blocks[:, :1]).all(axis=1).mean() > 0.05:
         flaws.append("It drops out for stretches. Check the cable and the logger.")
