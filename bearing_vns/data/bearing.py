@@ -14,7 +14,7 @@ from ..base.errors import InputError
 # %% auto #0
 __all__ = ['PARTS', 'BEARINGS', 'Bearing', 'find_bearing']
 
-# %% ../../nbs/200_bearing.ipynb #2b71a278
+# %% ../../nbs/200_bearing.ipynb #cf566f54
 PARTS = ("outer", "inner", "ball", "cage")
 
 
@@ -40,6 +40,12 @@ class Bearing:
     @property
     def orders(self) -> dict[str, float]:
         return {part: getattr(self, part) for part in PARTS}
+
+    @property
+    def described(self) -> str:
+        "All that a result assumed about it."
+        orders = ", ".join(f"{part} {order:.4g}" for part, order in self.orders.items())
+        return "; ".join(filter(None, [self.name, self.geometry, f"orders {orders}"]))
 
     def frequencies(self, rpm: float) -> dict[str, float]:
         "Each part's frequency in Hz at this shaft speed."

@@ -24,7 +24,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['PART_NAMES', 'Spectrum', 'Finding']
 
-# %% ../../nbs/748_finding.ipynb #63434042
+# %% ../../nbs/748_finding.ipynb #620cff6d
 PART_NAMES = {
     "outer": "the outer race",
     "inner": "the inner race",
@@ -97,7 +97,7 @@ class Finding:
                 f"{PART_NAMES[f.pattern.part].capitalize()} strikes at {f.pattern.order:.3f}."
                 for f in self.families
             ),
-            f"Speed: {self.rpm:.0f} rpm, {self.speed_source}. Bearing: {self.bearing.name}.",
+            f"Speed: {self.rpm:.0f} rpm, {self.speed_source}. Bearing: {self.bearing.described}.",
         ]
 
     def to_dict(self) -> dict[str, Any]:

@@ -15,7 +15,7 @@ from ..signal.envelope import PAD, Envelopes
 # %% auto #0
 __all__ = ['REACH', 'SPEED_ERROR', 'without_lines', 'multiples', 'supplies', 'known_lines', 'Speed', 'refine_speed']
 
-# %% ../../nbs/730_known_lines.ipynb #b78ad3b4
+# %% ../../nbs/730_known_lines.ipynb #34fe07a7
 REACH = 16  # bins on either side, beyond which a line's leak is under 4%
 
 
@@ -28,21 +28,26 @@ def without_lines(
 ) -> Floats:
     "The spectra, less the peaks at `places`."
     n = amplitude.shape[1]
-    wide = np.minimum(0.3 * pad + tolerance * places, n)
-    inside = np.zeros(n + 1)
-    np.add.at(inside, np.clip(np.ceil(places - wide), 0, n).astype(int), 1)
-    np.add.at(inside, np.clip(np.floor(places + wide) + 1, 0, n).astype(int), -1)
-    bins = np.flatnonzero(np.cumsum(inside)[1 : n - 1]) + 1
+    wide = 0.3 * pad + tolerance * places
+    bins = np.arange(1, n - 1)
+    bins = bins[
+        np.sort(places - wide).searchsorted(bins, "right")
+        > np.sort(places + wide).searchsorted(bins)
+    ]
     height = amplitude[:, bins]
-    is_peak = (height >= amplitude[:, bins - 1]) & (height >= amplitude[:, bins + 1])
-    rows, peaks = np.nonzero(is_peak & (height > np.broadcast_to(noise, amplitude.shape)[:, bins]))
-    offsets = np.arange(-REACH, REACH + 1)
+    least = noise[:, bins] if isinstance(noise, np.ndarray) else noise
+    rows, peaks = np.nonzero(
+        height > np.maximum(np.maximum(amplitude[:, bins - 1], amplitude[:, bins + 1]), least)
+    )
+    if not len(rows):
+        return amplitude
+    offsets = np.arange(2 * REACH + 1)
     # The true line may lie half a bin nearer, and be a tenth higher, than its highest bin.
-    leak = np.minimum(1, 1.1 * pad / (np.pi * np.maximum(np.abs(offsets) - 0.5, 0.1)))
-    taken = np.zeros(amplitude.size, np.float32)
-    where = rows[:, None] * n + np.clip(bins[peaks, None] + offsets, 0, n - 1)
-    np.maximum.at(taken, where.ravel(), (height[rows, peaks, None] * leak).astype("f4").ravel())
-    return np.asarray(np.maximum(amplitude - taken.reshape(amplitude.shape), 0))
+    leak = np.minimum(1, 1.1 * pad / np.pi / np.abs(np.abs(offsets - REACH) - 0.5), dtype="f4")
+    taken = np.zeros((len(amplitude), n + 2 * REACH), np.float32)
+    where = (rows * taken.shape[1] + bins[peaks])[:, None] + offsets
+    np.maximum.at(taken.ravel(), where.ravel(), (height[rows, peaks, None] * leak).ravel())
+    return np.asarray(np.maximum(amplitude - taken[:, REACH:-REACH], 0))
 
 
 def multiples(hz: float, top: float) -> Floats:
@@ -52,20 +57,27 @@ def multiples(hz: float, top: float) -> Floats:
 def supplies(supply: float | None) -> list[float]:
     return [supply] if supply else [50, 60]
 
-# %% ../../nbs/730_known_lines.ipynb #a5ab1846
+# %% ../../nbs/730_known_lines.ipynb #df8e6266
 def known_lines(spectra: Envelopes, shaft: float, supply: float | None) -> Floats:
     "Where the shaft and the mains have lines in these envelopes, in Hz."
     ratio, step = (spectra.power / spectra.floor).max(axis=0), spectra.step
-    peaks = step * (1 + np.flatnonzero(ratio[1:-1] > np.maximum(ratio[:-2], ratio[2:]).clip(12)))
+    peaks = step * (
+        1 + np.flatnonzero(ratio[1:-1] > np.maximum(np.maximum(ratio[:-2], ratio[2:]), 12))
+    )
     resolved, combs = shaft > 8 * PAD * step, [np.empty(0)]
     for hz in (shaft, *supplies(supply)):
-        shown = (np.abs(peaks[:, None] - [hz, 2 * hz]) <= 0.6 * step + 0.002 * hz).any()
+        near = 0.6 * step + 0.002 * hz
+        shown = any(
+            abs(peak - k * hz) <= near for peak in peaks[peaks < 2 * hz + near] for k in (1, 2)
+        )
         if shown or resolved:
             combs.append(multiples(hz if shown or hz == shaft else 6 * hz, step * len(ratio)))
     return np.concatenate(combs)
 
-# %% ../../nbs/730_known_lines.ipynb #e183ccbf
+# %% ../../nbs/730_known_lines.ipynb #ed92786c
 SPEED_ERROR = 0.055
+_SCALES = 1 / np.linspace(1 + SPEED_ERROR, 1 - SPEED_ERROR, 441)
+_PRIOR = 0.5 * np.exp(-(((_SCALES - 1) / 0.005) ** 2))  # a stated speed is often right
 
 
 @dataclass(frozen=True)
@@ -85,12 +97,11 @@ def refine_speed(spectra: Envelopes, stated: float, supply: float | None = None)
     plain = without_lines(plain, hum, 0.002, noise=2.0, pad=2 * PAD * 2)[0] ** 2
     low = slice(int(2.2 * stated / spectra.step) + 2)
     envelope = (spectra.power[:, low] / spectra.floor[:, low]).mean(axis=0)
-    scale = 1 / np.linspace(1 + SPEED_ERROR, 1 - SPEED_ERROR, 441)
-    score = 0.5 * np.exp(-(((scale - 1) / 0.005) ** 2))  # a stated speed is often right
+    scale, score = _SCALES, _PRIOR.copy()
     for ratio, bin_hz, count in ((plain, step, 6), (envelope, spectra.step, 2)):
         k = np.arange(1, count + 1)[:, None]
-        heights = np.interp(k * scale * stated / bin_hz, np.arange(len(ratio)), ratio)
-        score += (np.log1p(heights / 4) / np.sqrt(k)).sum(axis=0)
+        heights = np.interp(k * (stated / bin_hz) * scale, np.arange(len(ratio)), ratio)
+        score += k[:, 0] ** -0.5 @ np.log1p(heights / 4)
     plausible = stated * scale[score > score.max() - 1.5]
     found = plausible[-1] / plausible[0] < 1 + SPEED_ERROR
     return Speed(stated * float(scale[score.argmax()]), plausible[0], plausible[-1], bool(found))

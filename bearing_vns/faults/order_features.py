@@ -22,7 +22,7 @@ from .sensor import sensor_flaws
 # %% auto #0
 __all__ = ['PART_FEATURES', 'ORDER_FEATURES', 'order_features']
 
-# %% ../../nbs/760_order_features.ipynb #6f7155b3
+# %% ../../nbs/760_order_features.ipynb #fe1c9252
 PART_FEATURES = ("outer", "inner", "ball", "ball hump", "cage")
 ORDER_FEATURES = (*PART_FEATURES, "cage swell", "shaft", "other")
 
@@ -31,9 +31,11 @@ def _depth(search: Search, patterns: Sequence[Pattern]) -> float:
     "The deepest of these patterns. As in a family, the first line must hold its share."
     best = 0.0
     for pattern in patterns:
-        _, ratio, _, power = search.measure(replace(pattern, sidebands=0.0))
-        depth = search.sure_depth(ratio, np.minimum(power, 2 * power[0]))
-        best = max(best, float(depth.max()))
+        hz, ratio, bins = search.lay(replace(pattern, sidebands=0.0))
+        slip, view = np.nonzero(ratio[0] > 1)
+        power, variance = search.depth(hz[:, slip], ratio[:, slip, view], bins, view)
+        depth = np.sqrt(np.minimum(power, 2 * power[0]).sum(axis=0)) - 2 * np.sqrt(variance)
+        best = max(best, float(depth.max(initial=0)))
     return best
 
 

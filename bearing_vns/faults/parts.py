@@ -25,7 +25,7 @@ from ..signal.envelope import PAD, Envelopes, band_envelopes
 # %% auto #0
 __all__ = ['FAINT', 'PLAIN', 'CLEAR', 'DEEP', 'AMPLE', 'Heard', 'listen', 'worth', 'same_lines', 'Parts', 'name_parts']
 
-# %% ../../nbs/742_parts.ipynb #575e2ac3
+# %% ../../nbs/742_parts.ipynb #e5713818
 @dataclass(frozen=True)
 class Heard:
     "One channel, made ready for the search."
@@ -37,7 +37,7 @@ class Heard:
 
     @property
     def patterns(self) -> list[Pattern]:
-        return patterns_of(self.bearing, turns=self.speed.best / (PAD * self.spectra.step))
+        return patterns_of(self.bearing, round(self.speed.best / (PAD * self.spectra.step)))
 
 
 def listen(

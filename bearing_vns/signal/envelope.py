@@ -16,10 +16,24 @@ from ..base.arrays import Floats, Ints
 from ..base.errors import InputError
 
 # %% auto #0
-__all__ = ['TONE', 'FRAME_TURNS', 'PAD', 'envelope_spectrum', 'local_floor', 'whiten', 'band_tree', 'Envelopes', 'frames_of',
-           'band_envelopes']
+__all__ = ['TONE', 'FRAME_TURNS', 'PAD', 'band_envelope', 'band_kurtosis', 'envelope_spectrum', 'local_floor', 'whiten',
+           'band_tree', 'Envelopes', 'frames_of', 'band_envelopes']
 
-# %% ../../nbs/340_envelope.ipynb #81c3d2a1
+# %% ../../nbs/340_envelope.ipynb #ac370590
+def band_envelope(x: Floats, fs: float, band: tuple[float, float]) -> Floats:
+    spectrum, hz = fft.rfft(x - np.mean(x)), fft.rfftfreq(len(x), 1 / fs)
+    envelope = np.abs(fft.ifft(spectrum * ((band[0] <= hz) & (hz <= band[1])), len(x)))
+    if not envelope.any():
+        raise InputError(f"there is nothing between {band[0]:g} and {band[1]:g} Hz")
+    return np.asarray(envelope)
+
+
+def band_kurtosis(x: Floats, fs: float, band: tuple[float, float]) -> float:
+    "How impulsive a band is: 2 for noise. The kurtogram is a map of this."
+    square = band_envelope(x, fs, band) ** 2
+    return float(np.mean(square**2) / np.mean(square) ** 2)
+
+
 def envelope_spectrum(
     x: Floats,
     fs: float,
@@ -28,15 +42,12 @@ def envelope_spectrum(
     squared: bool = False,
 ) -> tuple[Floats, Floats]:
     "Frequencies, and the modulation depth at each."
-    spectrum, hz = fft.rfft(x - np.mean(x)), fft.rfftfreq(len(x), 1 / fs)
-    low, high = band or (0, fs / 2)
     power = 2 if squared else 1
-    envelope = np.abs(fft.ifft(spectrum * ((low <= hz) & (hz <= high)), len(x))) ** power
-    if not envelope.any():
-        raise InputError(f"there is nothing between {low:g} and {high:g} Hz")
-    return hz, np.abs(fft.rfft(envelope / envelope.mean() - 1)) * 2 / len(x) / power
+    envelope = band_envelope(x, fs, band or (0, fs / 2)) ** power
+    depth = np.abs(fft.rfft(envelope / envelope.mean() - 1)) * 2 / len(x) / power
+    return fft.rfftfreq(len(x), 1 / fs), depth
 
-# %% ../../nbs/340_envelope.ipynb #6f5b57c2
+# %% ../../nbs/340_envelope.ipynb #c91c40cd
 @lru_cache(maxsize=32)
 def _between(n: int, blocks: int) -> tuple[Ints, Ints, Floats]:
     "For each bin: the blocks whose centres lie on either side, and the second one's weight."
@@ -58,6 +69,8 @@ def local_floor(
     low = np.partition(power[..., : blocks * width].reshape(*power.shape[:-1], blocks, width), rank)
     share = (1 - 1 / (9 * averaged) - 0.431 / (3 * averaged**0.5)) ** 3
     level = (low[..., rank] / share + 1e-20).astype(power.dtype)
+    if blocks == 1:
+        return np.repeat(level, n, axis=-1)
     left, right, weight = _between(n, blocks)
     return np.asarray(level[..., left] * (1 - weight) + level[..., right] * weight)
 
@@ -70,31 +83,37 @@ def whiten(spectrum: Floats, width: int) -> Floats:
     power = spectrum.real**2 + spectrum.imag**2
     return np.asarray(spectrum / np.sqrt(np.maximum(local_floor(power, width), power / TONE)))
 
-# %% ../../nbs/340_envelope.ipynb #59acf880
-def band_tree(bins: int, samples: int) -> list[tuple[int, Ints]]:
-    "Widths in bins, each with its bands' first bins, for envelopes that are kept at `samples`."
+# %% ../../nbs/340_envelope.ipynb #c6d61f8f
+@lru_cache(maxsize=4)
+def band_tree(bins: int, samples: int) -> tuple[list[Ints], Ints]:
+    "For envelopes of `samples`: the bins of each width's bands, and every band's edges."
     widths = [samples * 2**k // 2 for k in range(32) if samples * 2**k // 2 <= bins][-5:] or [bins]
-    return [(w, np.linspace(0, bins - w, -(-2 * bins // w) - 1).astype(int)) for w in widths]
+    starts = [np.linspace(0, bins - w, -(-2 * bins // w) - 1).astype(int)[:, None] for w in widths]
+    levels = [first + np.arange(w) for first, w in zip(starts, widths, strict=True)]
+    return levels, np.concatenate([level[:, [0, -1]] + [0, 1] for level in levels])
 
 
-def _views(white: Floats, tree: list[tuple[int, Ints]], samples: int) -> tuple[Floats, Floats]:
-    "Every band's logarithmic, then squared, envelope about its mean; and each band's kurtosis."
-    logs: list[Floats] = []
-    squares: list[Floats] = []
-    kurtosis = []
-    for width, starts in tree:
-        z = fft.ifft(white[starts[:, None] + np.arange(width)], max(width, samples))
-        square = z.real**2 + z.imag**2 + np.float32(1e-20)
-        square /= square.mean(axis=1, keepdims=True)
-        kurtosis.append(np.einsum("ij,ij->i", square, square) / square.shape[1])
+def _views(white: Floats, levels: list[Ints], samples: int) -> Floats:
+    "Every band's logarithmic, then squared, envelope about its mean, padded with zeros."
+    views, first = np.zeros((2, sum(map(len, levels)), PAD * samples), np.float32), 0
+    for bins in levels:
+        band = white[bins]
+        parts = band.view(np.float32)
+        band *= (np.vecdot(parts, parts) + 1e-20)[:, None] ** -0.5  # to a mean square of 1
+        envelope = np.abs(fft.ifft(band, size := max(band.shape[1], samples), norm="ortho"))
+        envelope *= size**0.5
         # Near its mean of 0.89, an envelope e and 1.56 log(e + 0.5) swing by the same share.
-        for kept, view in ((logs, 1.56 * np.log(np.sqrt(square) + 0.5)), (squares, square / 2)):
-            group = view.shape[1] // samples
-            kept.append(view.reshape(len(view), samples, group) @ np.full(group, 1 / group, "f4"))
-    views = np.concatenate(logs + squares)
-    return views - views.mean(axis=1, keepdims=True), np.concatenate(kurtosis)
+        for kept, view, gain in ((0, np.log(envelope + 0.5), 1.56), (1, envelope**2, 0.5)):
+            weights = np.full(size // samples, gain * samples / size, np.float32)
+            short = (
+                np.dot(view.reshape(-1, len(weights)), weights) if size > samples else gain * view
+            )
+            views[kept, first : first + len(bins), :samples] = short.reshape(-1, samples)
+        first += len(bins)
+    views[..., :samples] -= views.sum(axis=-1, keepdims=True) / samples
+    return views.reshape(-1, PAD * samples)
 
-# %% ../../nbs/340_envelope.ipynb #7489f773
+# %% ../../nbs/340_envelope.ipynb #d848c75c
 FRAME_TURNS = 128
 PAD = 2  # bins for each step of the true resolution
 _FAST = sorted(2**a * 3**b * 5**c for a in range(1, 34) for b in range(6) for c in range(5))
@@ -110,7 +129,6 @@ class Envelopes:
     floor_bins: float  # how many independent bins stand behind the floor
     averaged: Floats  # the frames that each view is worth
     bands: Floats  # the low and high edge of each view, in Hz
-    kurtosis: Floats  # of each view's band; 2 for noise
     plain: Floats  # the signal's own spectrum over its floor, at half that step
 
 
@@ -133,29 +151,25 @@ def band_envelopes(
     turns = size * shaft / fs
     bins = min(int(top * turns) + 2, size // 4)
     samples, width = _FAST[bisect(_FAST, 2.5 * bins)], max(48, int(4 * turns))
-    tree, (taper, hann) = band_tree(size // 2, samples), _windows(size)
-    power, plain, totals, kurtosis = np.float32(0), np.float32(0), [], []
+    (levels, edges), (taper, hann) = band_tree(size // 2, samples), _windows(size)
+    power, plain, total, spread = np.zeros((4, 1), np.float32)
     for row in frames:
         frame = ((row - row.mean()) / scale).astype(np.float32)
-        views, peaked = _views(whiten(fft.rfft(frame * taper), width), tree, samples)
-        padded = np.zeros((len(views), PAD * samples), np.float32)
-        padded[:, :samples] = views * (2 / samples)
-        z = fft.rfft(padded)[:, : PAD * bins]
-        power = power + (z.real**2 + z.imag**2) / len(frames)
-        plain = plain + np.abs(fft.rfft(frame * hann, 2 * PAD * size)[: 2 * PAD * bins]) ** 2
-        totals.append(np.einsum("ij,ij->i", views, views) + 1e-12)
-        kurtosis.append(peaked)
-    averaged = np.sum(totals, axis=0) ** 2 / np.sum(np.square(totals), axis=0)
-    edges = [(start, start + w) for w, starts in tree for start in starts.tolist()]
+        # With a `norm`, NumPy transforms in single precision, which is twice as fast.
+        views = _views(whiten(fft.rfft(frame * taper, norm="ortho"), width), levels, samples)
+        power = power + np.abs(fft.rfft(views, norm="forward")[:, : PAD * bins]) ** 2
+        low = fft.rfft(frame * hann, 2 * PAD * size, norm="ortho")[: 2 * PAD * bins]
+        plain, energy = plain + np.abs(low) ** 2, np.vecdot(views, views) + 1e-9
+        total, spread = total + energy, spread + energy**2
+    power, averaged = power * ((2 * PAD) ** 2 / len(frames)), total**2 / spread
     return Envelopes(
         step=fs / size / PAD,
-        power=np.asarray(power),
-        floor=local_floor(np.asarray(power), PAD * width, averaged[:, None]),
+        power=power,
+        floor=local_floor(power, PAD * width, averaged[:, None]),
         floor_bins=min(width, bins) / 2,
         averaged=averaged,
-        bands=np.array(edges * 2) * fs / size,
-        kurtosis=np.tile(np.mean(kurtosis, axis=0), 2),
-        plain=np.asarray(plain / local_floor(np.asarray(plain), PAD * width, len(frames))),
+        bands=np.concatenate([edges, edges]) * (fs / size),
+        plain=plain / local_floor(plain, PAD * width, len(frames)),
     )
 
 # %% ../../nbs/340_envelope.ipynb #ac306247
