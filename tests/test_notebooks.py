@@ -49,12 +49,12 @@ def test_pages_keep_distinct_names_without_their_numbers():
 
 
 def builds_a_paper(notebook):
-    """Outside the studies, such a page names the paper under its title, or departs from it."""
-    if notebook.stem in ("580_selector", "640_health_states"):  # they only assemble the parts
+    """A page on a paper's method names the paper under its title, or departs from it."""
+    if notebook.stem == "580_selector":  # it only assembles the parts
         return False
     cells = [text(cell) for cell in json.loads(notebook.read_text("utf-8"))["cells"]]
     departs = any(cell.startswith("## Where we depart from the paper") for cell in cells)
-    return notebook.name[0] in "34567" and (departs or bool(re.search(r"> Paper \d", cells[0])))
+    return notebook.name[0] in "3457" and (departs or bool(re.search(r"> Paper \d", cells[0])))
 
 
 @pytest.mark.parametrize("notebook", [*filter(builds_a_paper, NOTEBOOKS)], ids=lambda p: p.stem)
