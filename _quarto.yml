@@ -9,7 +9,18 @@ format:
     toc: true
     css: styles.css
     grid:
+      sidebar-width: 250px
       body-width: 950px
+      margin-width: 180px
+      gutter-width: 1em
+    include-after-body:
+      # A line of code that wraps goes on further in than it began, so that the nesting still shows.
+      text: |
+        <script>
+          for (const line of document.querySelectorAll("pre > code.sourceCode > span")) {
+            line.style.setProperty("--indent", `${Math.max(0, line.textContent.search(/\S/)) + 2}ch`);
+          }
+        </script>
 
 filters: [source_links.lua, narrow_screens.lua]
 
@@ -36,8 +47,10 @@ website:
       - section: Widgets
         contents:
           - 959_widgets.ipynb
-          - auto: "94*.ipynb"
-          - auto: "95[0-8]*.ipynb"
+          - auto: "95[2-8]*.ipynb"
+          - auto: "94[2-9]*.ipynb"
+          - section: How they are built
+            contents: "9[45][01]*.ipynb"
       - text: "---"
       - section: Data
         contents: "2*.ipynb"

@@ -47,7 +47,7 @@ def outline(thing: Any) -> str:
             found += lines[first : part.end_lineno]
     return re.sub(r"  # (type: ignore|noqa|fmt:).*", "", "\n".join(found))
 
-# %% ../../nbs/935_signatures.ipynb #54debbe9
+# %% ../../nbs/935_signatures.ipynb #3b3cfaa2
 TOPICS = {
     "data": "Recordings, runs and bearings",
     "signal": "Signals",
@@ -70,16 +70,18 @@ def _entries(package: ModuleType, prefix: str = "") -> dict[str, Any]:
 
 def reference(package: ModuleType) -> str:
     "Markdown for every name in the package's `__all__`."
-    topics: dict[str, list[str]] = {topic: [] for topic in TOPICS}
+    topics: dict[str, dict[str, str]] = {topic: {} for topic in TOPICS}
     for name, thing in _entries(package).items():
         (notebook,) = re.findall(r"File to edit: \S*/(\w+\.ipynb)", _module_text(thing))
-        entry = f"### {name}\n\n```python\n{outline(thing)}\n```\n\n[How it works]({notebook})"
-        topics.setdefault(thing.__module__.split(".")[1], []).append(entry)
-    return "\n\n".join(
-        "\n\n".join([f"## {TOPICS.get(topic, topic.capitalize())}", *entries])
-        for topic, entries in topics.items()
-        if entries
-    )
+        entry = f"```python\n{outline(thing)}\n```\n\n[How it works]({notebook})"
+        topics.setdefault(thing.__module__.split(".")[1], {})[name] = entry
+    index, parts = [], []
+    for topic, entries in (item for item in topics.items() if item[1]):
+        title = TOPICS.get(topic, topic.capitalize())
+        index.append(f"- **{title}:** {', '.join(f'[{name}](#{name})' for name in entries)}")
+        parts.append(f"## {title}")
+        parts += [f'<div id="{name}"></div>\n\n### {name}\n\n{e}' for name, e in entries.items()]
+    return "\n\n".join(["\n".join(index), *parts])
 
 
 def _module_text(thing: Any) -> str:
