@@ -22,7 +22,7 @@ from ..studies.selection_data import Dataset, dataset
 # %% auto #0
 __all__ = ['N_FEATURES', 'N_REPEATS', 'N_ROWS', 'CostWeights']
 
-# %% ../../nbs/948_cost_weights.ipynb #960b1828
+# %% ../../nbs/948_cost_weights.ipynb #cc1d9abb
 N_FEATURES, N_REPEATS, N_ROWS = 7, 6, 600
 
 
@@ -54,7 +54,7 @@ class CostWeights(View):
         super().__init__(
             spread=Control("W2, spread", steps(0, 3, 0.05), Criterion.spread),
             size=Control("W3, size", steps(0, 0.6, 0.02), Criterion.size),
-            favourite=Control("class that counts 5 times", ["(none)", *self.classes], "(none)"),
+            favourite=Control("class weighed 5x", ["(none)", *self.classes], "(none)"),
         )
         self._lay_out()
         self.update()

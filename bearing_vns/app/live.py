@@ -25,11 +25,11 @@ def toolkit() -> Any:
             'The widgets need ipywidgets: pip install "bearing_vns[notebooks]"'
         ) from error
 
-# %% ../../nbs/950_live.ipynb #795db754
+# %% ../../nbs/950_live.ipynb #2c00d6a7
 def _input(control: Control) -> Any:
     w, options = toolkit(), control.options
     look = {"description": control.label, "style": {"description_width": "11em"}}
-    look["layout"] = {"width": "27em", "max_width": "98%"}
+    look["layout"] = {"width": "31em", "max_width": "98%"}
     if options is None:
         return w.Text(continuous_update=False, **look)
     if isinstance(options, range):

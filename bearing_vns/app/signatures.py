@@ -47,7 +47,7 @@ def outline(thing: Any) -> str:
             found += lines[first : part.end_lineno]
     return re.sub(r"  # (type: ignore|noqa|fmt:).*", "", "\n".join(found))
 
-# %% ../../nbs/935_signatures.ipynb #3b3cfaa2
+# %% ../../nbs/935_signatures.ipynb #16770afa
 TOPICS = {
     "data": "Recordings, runs and bearings",
     "signal": "Signals",
@@ -78,9 +78,11 @@ def reference(package: ModuleType) -> str:
     index, parts = [], []
     for topic, entries in (item for item in topics.items() if item[1]):
         title = TOPICS.get(topic, topic.capitalize())
-        index.append(f"- **{title}:** {', '.join(f'[{name}](#{name})' for name in entries)}")
+        index.append(f"- **{title}:** {', '.join(f'[{name}](#bv-{name})' for name in entries)}")
         parts.append(f"## {title}")
-        parts += [f'<div id="{name}"></div>\n\n### {name}\n\n{e}' for name, e in entries.items()]
+        parts += [
+            f'<div id="bv-{name}"></div>\n\n### {name}\n\n{entries[name]}' for name in entries
+        ]
     return "\n\n".join(["\n".join(index), *parts])
 
 

@@ -24,7 +24,7 @@ from ..base.plotting import panels
 # %% auto #0
 __all__ = ['Control', 'steps', 'png', 'View']
 
-# %% ../../nbs/940_views.ipynb #cc7b3154
+# %% ../../nbs/940_views.ipynb #5f7dafb7
 @dataclass
 class Control:
     "A slider if its options are numbers, a menu if they are words, or a text box if it has none."
@@ -54,7 +54,9 @@ class View:
         self.canvas = FigureCanvasAgg(self.figure)
 
     def panels(self, rows: int, columns: int, **options: Any) -> list[Axes]:
-        return panels(rows, columns, figure=self.figure, **options)
+        axes = panels(rows, columns, figure=self.figure, **options)
+        self.figure.set_layout_engine("constrained", rect=(0.025, 0, 0.975, 1))  # for longer ticks
+        return axes
 
     def draw(self, *args: Any, **values: Any) -> str:
         "Bring the figure up to date with the controls' values, and give the caption."
