@@ -23,9 +23,16 @@ if TYPE_CHECKING:
     from .data.shipped import example_run as example_run
     from .data.simulated_runs import simulate_run as simulate_run
     from .data.simulator import simulate_recording as simulate_recording
+    from .faults.classifier import FaultClassifier as FaultClassifier
+    from .faults.decision import Decision as Decision
     from .faults.diagnosis import diagnose as diagnose
     from .faults.finding import Finding as Finding
     from .faults.knowledge_base import KnowledgeBase as KnowledgeBase
+    from .faults.one_spectrum import example_finding as example_finding
+    from .faults.order_features import order_features as order_features
+    from .health.monitor import Monitor as Monitor
+    from .health.monitor_run import monitor_run as monitor_run
+    from .health.monitor_run import monitor_runs as monitor_runs
     from .health.result import HealthStates as HealthStates
     from .health.states import health_states as health_states
     from .selection.criterion import Criterion as Criterion
@@ -41,23 +48,30 @@ _HOMES = {
     "Bearing": "data.bearing",
     "CMOClustering": "clustering.estimators",
     "Criterion": "selection.criterion",
+    "Decision": "faults.decision",
+    "FaultClassifier": "faults.classifier",
     "FeatureExtractor": "signal.feature_extractor",
     "Finding": "faults.finding",
-    "KnowledgeBase": "faults.knowledge_base",
-    "diagnose": "faults.diagnosis",
-    "envelope_spectrum": "signal.envelope",
     "HealthStates": "health.result",
     "InputError": "base.errors",
+    "KnowledgeBase": "faults.knowledge_base",
+    "Monitor": "health.monitor",
     "Recording": "data.recording",
     "Run": "data.run",
     "VNSClustering": "clustering.estimators",
     "WrapperSelector": "selection.selector",
     "atvmf": "signal.atvmf",
     "cwru_catalogue": "data.cwru",
+    "diagnose": "faults.diagnosis",
+    "envelope_spectrum": "signal.envelope",
+    "example_finding": "faults.one_spectrum",
     "example_run": "data.shipped",
     "extract_features": "signal.features",
     "health_states": "health.states",
     "indicators": "signal.indicators",
+    "monitor_run": "health.monitor_run",
+    "monitor_runs": "health.monitor_run",
+    "order_features": "faults.order_features",
     "paper_points": "signal.aggregation",
     "read_bearings": "data.bearing_table",
     "read_cwru": "data.cwru",

@@ -28,7 +28,7 @@ from ..data.recording import Recording
 # %% auto #0
 __all__ = ['Result', 'MANY', 'Source', 'add_files', 'sources_of', 'each', 'print_each']
 
-# %% ../../nbs/906_batch.ipynb #3da3ceaf
+# %% ../../nbs/906_batch.ipynb #799bffc7
 Result = TypeVar("Result")
 MANY = 200  # files; for fewer, starting processes takes longer than it saves
 
@@ -116,7 +116,7 @@ def print_each(
         if isinstance(result, InputError):
             code = 2
             if args.json and several:
-                nothing = dict.fromkeys(["verdict", "strength"]) | {"parts": []}
+                nothing = {"verdict": None, "parts": (), "strength": None}
                 print(
                     json.dumps({"file": name, **nothing, "error": f"{result.cause}. {result.cure}"})
                 )

@@ -26,7 +26,7 @@ from .order_features import ORDER_FEATURES, order_features
 # %% auto #0
 __all__ = ['KIND', 'VERSION', 'TOO_FAR', 'SLACK', 'FaultClassifier']
 
-# %% ../../nbs/768_classifier.ipynb #16e38a18
+# %% ../../nbs/768_classifier.ipynb #25efccf0
 KIND, VERSION = "fault classifier", 1
 TOO_FAR = 26.1**0.5  # the 99.9th percentile of chi-square with 8 degrees of freedom
 SLACK = 0.25**2 * (np.eye(len(ORDER_FEATURES)) + 1)
@@ -97,7 +97,7 @@ class FaultClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         strange = differences[np.arange(len(best)), best] > TOO_FAR
         if self.unknown is None or not strange.any():
             return np.asarray(self.classes_[best])
-        return np.where(strange, self.unknown, self.classes_[best].astype(object))
+        return np.asarray(np.where(strange, self.unknown, self.classes_[best].astype(object)))
 
     def decide(self, recording: Recording | Floats) -> Decision:
         "The ranked classes, and whether the recording is like any of them."

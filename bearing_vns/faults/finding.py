@@ -22,9 +22,9 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['PART_NAMES', 'Spectrum', 'Finding']
+__all__ = ['PART_NAMES', 'verdict_of', 'Spectrum', 'Finding']
 
-# %% ../../nbs/748_finding.ipynb #620cff6d
+# %% ../../nbs/748_finding.ipynb #3387ee3d
 PART_NAMES = {
     "outer": "the outer race",
     "inner": "the inner race",
@@ -43,6 +43,10 @@ _ADVICE = {
     "inconclusive": "Check the notes, the speed and the bearing's type, and measure again.",
     "insufficient": "Record at least 30 turns of the shaft, at 10 kHz or more.",
 }
+
+
+def verdict_of(families: Sequence[Family]) -> str | None:
+    return "combined" if len(families) > 1 else families[0].pattern.part if families else None
 
 
 @dataclass(frozen=True)
@@ -97,7 +101,8 @@ class Finding:
                 f"{PART_NAMES[f.pattern.part].capitalize()} strikes at {f.pattern.order:.3f}."
                 for f in self.families
             ),
-            f"Speed: {self.rpm:.0f} rpm, {self.speed_source}. Bearing: {self.bearing.described}.",
+            f"Speed: {self.rpm:.0f} rpm, {self.speed_source}.",
+            f"Bearing: {self.bearing.described}.",
         ]
 
     def to_dict(self) -> dict[str, Any]:
@@ -163,4 +168,4 @@ class Finding:
 
     def __repr__(self) -> str:
         lines = [self.headline, *self.reasons(), *self.notes, f"Next: {self.advice}"]
-        return "\n\n".join(["\n".join(lines), text_table(self.tables()[-1])])
+        return "\n\n".join(["\n".join(lines), *map(text_table, self.tables()[-1:])])

@@ -22,7 +22,7 @@ from .sensor import sensor_flaws
 # %% auto #0
 __all__ = ['PART_FEATURES', 'ORDER_FEATURES', 'order_features']
 
-# %% ../../nbs/760_order_features.ipynb #fe1c9252
+# %% ../../nbs/760_order_features.ipynb #80891124
 PART_FEATURES = ("outer", "inner", "ball", "ball hump", "cage")
 ORDER_FEATURES = (*PART_FEATURES, "cage swell", "shaft", "other")
 
@@ -52,7 +52,7 @@ def _features(heard: Heard) -> Floats:
     lines = (heard.amplitude - 2.5 * np.sqrt(spectra.floor / spectra.averaged[:, None])).max(axis=0)
     deepest = lines[int(1.5 * heard.speed.best / spectra.step) :].max(initial=0)
     depths["other"] = deepest * (deepest > max(depths[name] for name in PART_FEATURES))
-    return np.log1p((np.array(list(depths.values())) / PLAIN) ** 4) / 4
+    return np.asarray(np.log1p((np.array(list(depths.values())) / PLAIN) ** 4) / 4)
 
 
 def order_features(recording: Recording) -> Floats:

@@ -23,9 +23,10 @@ from bearing_vns.faults.known_lines import (
 from ..signal.envelope import PAD, Envelopes, band_envelopes
 
 # %% auto #0
-__all__ = ['FAINT', 'PLAIN', 'CLEAR', 'DEEP', 'AMPLE', 'Heard', 'listen', 'worth', 'same_lines', 'Parts', 'name_parts']
+__all__ = ['FAINT', 'PLAIN', 'CLEAR', 'DEEP', 'AMPLE', 'Heard', 'listen', 'heard_in', 'worth', 'same_lines', 'Parts',
+           'name_parts']
 
-# %% ../../nbs/742_parts.ipynb #e5713818
+# %% ../../nbs/742_parts.ipynb #311246de
 @dataclass(frozen=True)
 class Heard:
     "One channel, made ready for the search."
@@ -45,12 +46,19 @@ def listen(
 ) -> Heard:
     top = 3.25 * max(bearing.inner, 2 * bearing.ball) + 1
     spectra = band_envelopes(x, fs, rpm / 60, top)
-    speed = refine_speed(spectra, rpm / 60, supply)
+    lines = bearing.outer, 2 * bearing.outer, bearing.inner, 2 * bearing.ball
+    speed = refine_speed(spectra, rpm / 60, supply, avoid=lines)
+    return heard_in(spectra, speed, bearing, supply)
+
+
+def heard_in(
+    spectra: Envelopes, speed: Speed, bearing: Bearing, supply: float | None = None
+) -> Heard:
     known = known_lines(spectra, speed.best, supply) / spectra.step
     amplitude = without_lines(np.sqrt(spectra.power), known, noise=2 * np.sqrt(spectra.floor))
     return Heard(bearing, spectra, speed, amplitude)
 
-# %% ../../nbs/742_parts.ipynb #95937abe
+# %% ../../nbs/742_parts.ipynb #dbae804c
 def worth(family: Family) -> float:
     return family.depth / (2**0.5 if family.pattern.width > 0.02 else 1)
 
@@ -76,15 +84,34 @@ def _ranked(heard: Heard, amplitude: Floats, false_alarms: float) -> list[Family
 
 def _without(family: Family, heard: Heard) -> Floats:
     "The spectra without a family's harmonics, and their sidebands on the shaft and on the cage."
-    shaft, step = heard.speed.best, heard.spectra.step
-    sides = (
-        np.concatenate([np.arange(-3, 4), heard.bearing.cage * np.array([-2, -1, 1, 2])]) * shaft
-    )
-    sides = np.zeros(1) if family.pattern.part == "cage" else sides
+    part, step = family.pattern.part, heard.spectra.step
+    on_cage = heard.bearing.cage * (np.arange(-4, 5) if part == "ball" else np.arange(-2, 3))
+    sides = np.append(np.arange(-3, 4), on_cage) * heard.speed.best * (part != "cage")
     places = np.abs(multiples(family.hz, step * heard.amplitude.shape[1])[:, None] + sides).ravel()
     return without_lines(heard.amplitude, places / step, 0.002 + family.pattern.width / 2)
 
-# %% ../../nbs/742_parts.ipynb #908c31bd
+# %% ../../nbs/742_parts.ipynb #ab295317
+def _height(family: Family, heard: Heard, orders_away: float) -> float:
+    "Of the whole spectrum at that distance from a family's first line, over that line's."
+    power, step = heard.spectra.power[family.view], heard.spectra.step
+    bins = (round((family.hz + away * heard.speed.best) / step) for away in (orders_away, 0))
+    there, here = (power[max(k - 1, 0) : max(k + 2, 0)].max(initial=1e-12) for k in bins)
+    return float(there / here) ** 0.5
+
+
+def _is_sideband(family: Family, heard: Heard, higher: float = 1.1) -> bool:
+    order, turning = family.hz / heard.speed.best, heard.bearing.orders[heard.bearing.rotating]
+    away = round(turning - order)
+    fits = 0 < abs(away) <= 2 and abs(order + away - turning) < 0.03 * turning
+    sharp = family.pattern.part != "cage" and family.pattern.width < 0.02
+    return fits and sharp and _height(family, heard, away) > higher
+
+
+def _is_tooth(family: Family, heard: Heard) -> bool:
+    beside = (_height(family, heard, k * heard.bearing.cage) for k in (-2, -1, 1))
+    return family.pattern.part == "outer" and min(beside) > 0.7
+
+# %% ../../nbs/742_parts.ipynb #f6377959
 FAINT, PLAIN, CLEAR, DEEP = 0.12, 0.25, 0.3, 0.4
 AMPLE = 35  # about twice the threshold
 
@@ -105,6 +132,7 @@ def name_parts(heard: Heard, false_alarms: float = FALSE_ALARMS) -> Parts:
     first, *others = found
     rest = _ranked(heard, _without(first, heard), false_alarms) if others else []
     rest = [f for f in rest if f.pattern.part not in (first.pattern.part, "cage")]
+    rest = [family for family in rest if not same_lines(first, family, heard)]
     if first.pattern.part == "cage":
         balls = (f for f in rest if f.pattern.part == "ball" and worth(f) > worth(first) / 3)
         first = next(balls, first)
@@ -113,9 +141,12 @@ def name_parts(heard: Heard, false_alarms: float = FALSE_ALARMS) -> Parts:
     alone = all(worth(rival) < worth(first) / 3 for rival in rivals)
     if worth(first) < (DEEP if first.evidence < AMPLE else FAINT if alone else PLAIN):
         return Parts([], found)
+    if _is_sideband(first, heard) or _is_tooth(first, heard):
+        return Parts([], found)
     second = [f for f in rest if worth(f) >= max(PLAIN, 0.4 * worth(first))]
     # A ball's sidebands tell it from a race only if the cage has made a few turns.
     settled = first.sideband_db > 15 and any(p.part == "cage" for p in heard.patterns)
     certain = settled or not any(same_lines(first, f, heard) for f in others)
+    certain = certain and not _is_sideband(first, heard, higher=0.8)
     clear = certain and worth(first) >= CLEAR and first.evidence > AMPLE
     return Parts([first, *second], [family for family in rest if family not in second], clear)

@@ -1,0 +1,135 @@
+"""`diagnose`: its properties, its guards, and its results on measured records."""
+
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.signal import hilbert
+
+import bearing_vns as bv
+from bearing_vns.data.shipped import shipped_table
+from bearing_vns.signal.envelope import band_envelopes
+from bearing_vns.studies import diagnosis_trials as trials
+
+
+def like(recording, samples=None, **changes):
+    known = {"rpm": recording.rpm, "bearing": recording.bearing} | changes
+    return bv.Recording(recording.samples if samples is None else samples, recording.fs, **known)
+
+
+@settings(max_examples=25)
+@given(
+    st.sampled_from(["outer", "inner", "ball", "cage"]),
+    st.floats(-25, 25),
+    st.floats(0.951, 1.05),
+    st.integers(0, 1000),
+)
+def test_gain_offset_and_a_wrong_speed_change_nothing(fault, decades, error, seed):
+    made = bv.simulate_recording(fault, duration=2, rpm=1730, fs=12_000, random_state=seed)
+    found = bv.diagnose(like(made, (made.samples + 9.8) * 10**decades, rpm=1730 * error))
+    assert found.verdict == fault and abs(found.rpm / 1730 - 1) < 0.005
+
+
+@settings(max_examples=60)
+@given(st.integers(2, 6000), st.floats(10, 2e5), st.floats(1, 6e4), st.integers(0, 1000))
+def test_noise_of_any_shape_names_nothing(n, fs, rpm, seed):
+    noise = np.random.default_rng(seed).normal(size=n)
+    found = bv.diagnose(bv.Recording(noise, fs, rpm=rpm, bearing="6205"))
+    assert not found.parts and found.strength is None
+    json.dumps(found.to_dict(), allow_nan=False)
+
+
+def test_the_fast_envelopes_agree_with_the_plain_one():
+    x = np.random.default_rng(0).normal(size=51_200) * (
+        1 + 0.2 * np.cos(np.arange(51_200) * np.pi / 128)
+    )
+    plain = np.abs(hilbert(x))
+    depth = np.abs(np.fft.rfft(plain / plain.mean()))[200] * 2 / len(x)
+    fast = band_envelopes(x, 25_600, 30, 18)
+    assert np.allclose(np.sqrt(fast.power[[len(fast.power) // 2 - 1, -1], 400]), depth, rtol=0.15)
+
+
+@pytest.mark.parametrize("pulses", [1, 4])
+@pytest.mark.parametrize("stated", [None, 1850])
+def test_a_ramp_with_a_tachometer(pulses, stated):
+    made = bv.simulate_recording("inner", rpm=[1200, 2400], duration=3, random_state=0)
+    tacho = 5.0 * (np.cumsum(made.rpm) / 60 / made.fs * pulses % 1 < 0.2)
+    tacho += np.random.default_rng(0).normal(0, 0.2, len(tacho))
+    both = like(made, [tacho, made.samples[0]], rpm=stated, channels=["Keyphasor", "DE"])
+    found = bv.diagnose(both, pulses_per_turn=None if stated else pulses)
+    assert (found.verdict, found.strength, found.channel) == ("inner", "clear", "DE")
+    assert bv.diagnose(like(made, rpm=1800)).strength != "clear"
+
+
+def test_a_run_up_from_standstill():
+    made = bv.simulate_recording("outer", rpm=[1, 1, 900, 1800], duration=4, random_state=0)
+    assert bv.diagnose(made).verdict == "outer"
+
+
+@pytest.mark.parametrize("fault", ["outer", "inner", None])
+def test_a_current_alone(fault):
+    made = bv.simulate_recording(fault, rpm=1460, duration=4, supply=50, random_state=1)
+    current = like(made, made["current"], unit="A")
+    found = bv.diagnose(current, supply=50)
+    assert (found.verdict, found.strength) == ((fault, "weak") if fault else ("insufficient", None))
+    assert "simulated" in str(found) and bv.diagnose(current).verdict == "insufficient"
+    with pytest.raises(bv.InputError, match="main line"):
+        bv.diagnose(current, supply=60)
+
+
+def test_a_dead_channel_is_named_and_the_other_judged():
+    made = bv.simulate_recording("outer", random_state=0)
+    found = bv.diagnose(like(made, [0 * made.samples[0], made.samples[0]]))
+    assert found.verdict == "outer" and "dead" in found.notes[0]
+
+
+def test_a_clipped_fault_is_never_clear():
+    made = bv.simulate_recording("outer", random_state=0)
+    found = bv.diagnose(like(made, made.samples.clip(-0.8, 0.8)))
+    assert (found.verdict, found.strength) == ("outer", "weak") and "clipped" in found.notes[0]
+
+
+def test_a_slow_logger_cannot_clear_a_bearing():
+    assert (
+        bv.diagnose(bv.simulate_recording(fs=1000, duration=9, random_state=0)).verdict
+        == "insufficient"
+    )
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({"rpm": None}, "speed is unknown"),
+        ({"rpm": 0}, "stood still"),
+        ({"bearing": None}, "bearing is unknown"),
+        ({"samples": np.ones(9000)}, "constant"),
+        ({"channels": ["tacho"]}, "no regular pulses"),
+    ],
+)
+def test_what_is_missing_is_named(changes, cause):
+    with pytest.raises(bv.InputError, match=cause):
+        bv.diagnose(like(bv.simulate_recording(random_state=0), **changes))
+
+
+def test_measured_records_give_the_shipped_results(data):
+    verdicts = shipped_table("diagnoses").filter(trial="as given")
+    features = shipped_table("order_features").select(trials.ORDER_FEATURES).to_numpy()
+    for i, (facts, recording) in enumerate(trials.labelled_records(data)):
+        found = bv.diagnose(recording)
+        assert (found.verdict, found.strength or "-") == verdicts.select("verdict", "strength").row(
+            i
+        ), facts
+        if i % 10 == 0:
+            assert np.allclose(bv.order_features(recording), features[i], atol=0.01), facts
+    assert i + 1 == len(verdicts) == 182
+
+
+def test_measured_snapshots_and_spectra_are_as_shipped(data):
+    run = bv.read_run(data / "pronostia/Learning_set/Bearing3_1")
+    assert trials.counted(run.name, run).equals(
+        shipped_table("verdict_counts").filter(case=run.name)
+    )
+    again, shipped = trials.envelope_examples(data), shipped_table("envelope_examples")
+    assert np.allclose(again["depth"], shipped["depth"], atol=2e-4)
