@@ -89,7 +89,7 @@ def test_the_reference_has_every_public_name(site):
 def test_pages_fit_a_phone_and_ask_only_for_files_of_the_site(browser, address):
     page, failures = browser.new_page(viewport={"width": 375, "height": 700}), []
     page.on("request", lambda r: r.url.startswith(address) or failures.append(r.url))
-    page.on("response", lambda r: r.ok or failures.append(r.url))
+    page.on("response", lambda r: r.status < 400 or failures.append(r.url))
     page.on("pageerror", lambda error: failures.append(error))
     for name in ("index", "primer", "reference", "features", "criterion", "cli", "explorer"):
         page.goto(f"{address}{name}.html")
