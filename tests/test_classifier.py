@@ -145,7 +145,7 @@ def test_states_names_the_fault_of_the_late_states(tmp_path, capsys):
     run = bv.simulate_run(60, "abrupt", fault="outer", random_state=0)
     for i in range(len(run)):
         np.save(tmp_path / f"{i}.npy", run.snapshot(i).samples)
-    rig = ["--fs", str(run.snapshot(0).fs), "--rpm", str(run.rpm[0]), "--bearing", run.bearing.name]
+    rig = ["--fs", str(run.snapshot(0).fs), "--rpm", "1800", "--bearing", "6205"]
     page = tmp_path / "out/r.html"
     assert main(["states", str(tmp_path), *rig, "--json", "--report", str(page)]) == 0
     assert [s["fault"] for s in lines(capsys)[0]["states"]] == [None, "outer"]

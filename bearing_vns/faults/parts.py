@@ -111,7 +111,7 @@ def _is_tooth(family: Family, heard: Heard) -> bool:
     beside = (_height(family, heard, k * heard.bearing.cage) for k in (-2, -1, 1))
     return family.pattern.part == "outer" and min(beside) > 0.7
 
-# %% ../../nbs/742_parts.ipynb #f6377959
+# %% ../../nbs/742_parts.ipynb #34e895e1
 FAINT, PLAIN, CLEAR, DEEP = 0.12, 0.25, 0.3, 0.4
 AMPLE = 35  # about twice the threshold
 
@@ -143,7 +143,8 @@ def name_parts(heard: Heard, false_alarms: float = FALSE_ALARMS) -> Parts:
         return Parts([], found)
     if _is_sideband(first, heard) or _is_tooth(first, heard):
         return Parts([], found)
-    second = [f for f in rest if worth(f) >= max(PLAIN, 0.4 * worth(first))]
+    share = 0.6 if first.pattern.part == "ball" else 0.4  # a ball's sidebands lie everywhere
+    second = [f for f in rest if worth(f) >= max(PLAIN, share * worth(first))]
     # A ball's sidebands tell it from a race only if the cage has made a few turns.
     settled = first.sideband_db > 15 and any(p.part == "cage" for p in heard.patterns)
     certain = settled or not any(same_lines(first, f, heard) for f in others)
