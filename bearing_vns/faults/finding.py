@@ -24,7 +24,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['PART_NAMES', 'verdict_of', 'Spectrum', 'Finding']
 
-# %% ../../nbs/748_finding.ipynb #3387ee3d
+# %% ../../nbs/748_finding.ipynb #8ca22500
 PART_NAMES = {
     "outer": "the outer race",
     "inner": "the inner race",
@@ -152,7 +152,7 @@ class Finding:
         else:
             marked = {f.pattern.part: [line.hz for line in f.lines] for f in self.families}
             plot_lines(ax, self.spectrum.hz, self.spectrum.depth, self.bearing, self.rpm, marked)
-            ax.set_title(self.spectrum.title, loc="left", fontsize=10, parse_math=False)
+            ax.set_title(self.spectrum.title, loc="left", fontsize=10, pad=10, parse_math=False)
         return ax.figure  # type: ignore[return-value]
 
     def details_html(self) -> str:
