@@ -16,7 +16,7 @@ from ..health.monitored import Monitored
 # %% auto #0
 __all__ = ['ON_MONITORING', 'monitor_section', 'write_monitor_report']
 
-# %% ../../nbs/924_monitor_report.ipynb #6bce9c01
+# %% ../../nbs/924_monitor_report.ipynb #7be56c83
 ON_MONITORING = """Snapshots count from 0. Each was judged from those before it alone, against this
 bearing's own past: the baseline need not be healthy. A lasting rise can also come from unbalance, a
 remounted sensor or an unrecorded change of speed, so confirm it before you replace the bearing.
@@ -28,11 +28,10 @@ def monitor_section(result: Monitored) -> str:
     run = result.run
     span = f", {run.files[0]} to {run.files[-1]}" if run.files else ""
     read = [f"{len(run)} snapshots{span}.", f"Indicators: {', '.join(run.table)}."]
-    alt = "The indicators, shaded by the state given at the time"
     parts = [
         f"<h1>Monitor: {escape(run.name)}</h1>",
         finding_box(result.headline, result.reason, result.urgent),
-        f'<img src="{result.image_uri()}" alt="{alt}">' if result.drawable else "",
+        result.image_html(),
         f'<h2>Alarms</h2><div class="wide">{html_table(result.rows())}</div>'
         if result.alarms
         else "",

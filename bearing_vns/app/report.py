@@ -22,7 +22,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['faults_of', 'fault_lines', 'states_section', 'write_states', 'write_report', 'write_selection_report']
 
-# %% ../../nbs/902_report.ipynb #c04c9e43
+# %% ../../nbs/902_report.ipynb #72f0d3e1
 _ON_STATES = """Snapshots count from 0. "Level" is the overall vibration of the worst channel, over
 its value before the onset. The states rank this bearing against its own past: the first is the
 baseline, which need not be healthy. A lasting rise can also come from unbalance, a remounted sensor
@@ -64,11 +64,13 @@ def _spectrum(states: HealthStates, faults: Mapping[int, StateFault]) -> str:
 
 
 def states_section(states: HealthStates, faults: Mapping[int, StateFault]) -> str:
+    from bearing_vns.base.plotting import image_html
+
     parts = [
         f"<h1>Health states: {escape(states.run.name)}</h1>",
         finding_box(states.headline, states.reason, states.onset is not None),
         html_table(states.rows()),
-        f'<img src="{states.image_uri()}" alt="The indicators, with the health states shaded">',
+        image_html(states.plot, "The indicators, with the health states shaded"),
         bullets("What is damaged", fault_lines(states, faults)),
         _spectrum(states, faults),
         bullets("Notes", states.notes),

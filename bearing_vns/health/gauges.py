@@ -10,7 +10,7 @@ from collections import deque
 from dataclasses import dataclass, field
 
 from .history import FACTORS
-from .limits import Limit
+from .allowance import Limit
 from .memory import RECENT
 from .onset import LARGE
 from .spikes import longest_burst, shortest_state

@@ -27,7 +27,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['Monitored']
 
-# %% ../../nbs/680_monitored.ipynb #bec2f98d
+# %% ../../nbs/680_monitored.ipynb #aa7997f9
 @dataclass(frozen=True, eq=False, repr=False)
 class Monitored:
     "The monitor's verdict on a run as it stands."
@@ -74,7 +74,7 @@ class Monitored:
             return f"No alarm {'stands ' if self.alarms else ''}after {count} snapshots."
         raised = self.alarms[-1].raised
         where = ", ".join(
-            filter(None, [self.states._when(raised), self.states._place(raised)["file"]])
+            filter(None, [self.states.when(raised), self.states.place(raised)["file"]])
         )
         since = f"snapshot {raised}" + (f" ({where})" if where else "")
         return f"Alarm since {since}. The state is {self.state}."
@@ -87,7 +87,7 @@ class Monitored:
             "n_snapshots": len(self.grades),
             "first_snapshot": self.first,
             **self.status.to_dict(),
-            **{f"alarm_{key}": value for key, value in self.states._place(self.alarm).items()},
+            **{f"alarm_{key}": value for key, value in self.states.place(self.alarm).items()},
             "alarms": [asdict(alarm) for alarm in self.alarms],
             "skipped": [s for s in skipped if s["snapshot"] < len(self.grades)],
             "waiting": [s for s in skipped if s["snapshot"] >= len(self.grades)],
@@ -98,7 +98,7 @@ class Monitored:
         "The alarms as text, under a row of headings; nothing if there was none."
         rows = [["raised", "at", "cleared", "why"]] if self.alarms else []
         rows += [
-            [str(a.raised), self.states._when(a.raised), str(a.cleared or "no"), a.why]
+            [str(a.raised), self.states.when(a.raised), str(a.cleared or "no"), a.why]
             for a in self.alarms
         ]
         return rows if self.run.time is not None else [[row[0], *row[2:]] for row in rows]
@@ -116,8 +116,12 @@ class Monitored:
         "The indicators, shaded by the state that the monitor gave at the time."
         return self.states.plot(figure)
 
-    def image_uri(self) -> str:
-        return self.states.image_uri()
+    def image_html(self) -> str:
+        "The plot as an element of a page; nothing if there is no snapshot to show."
+        from bearing_vns.base.plotting import image_html
+
+        alt = "The indicators, shaded by the state given at the time"
+        return image_html(self.plot, alt) if self.drawable else ""
 
     def skipped_lines(self, most: int = 20) -> list[str]:
         return self.states.skipped_lines(most)
@@ -129,12 +133,9 @@ class Monitored:
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<li>{escape(line)}</li>" for line in [*self.notes, *self.skipped_lines()])
-        image = (
-            self.drawable and f'<img src="{self.image_uri()}" alt="States" style="max-width:100%">'
-        )
         return (
             f"<p><b>{escape(self.run.name)}: {escape(self.headline)}</b> {escape(self.reason)}</p>"
-            f"{image or ''}{html_table(self.rows()) if self.alarms else ''}<ul>{notes}</ul>"
+            f"{self.image_html()}{html_table(self.rows()) if self.alarms else ''}<ul>{notes}</ul>"
         )
 
     def __repr__(self) -> str:

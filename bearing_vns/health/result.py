@@ -22,7 +22,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['duration_text', 'HealthStates']
 
-# %% ../../nbs/630_result.ipynb #3eb59157
+# %% ../../nbs/630_result.ipynb #366ac8da
 def duration_text(seconds: float) -> str:
     "A time span in the largest unit that suits it."
     units = [(86_400, "days"), (3600, "h"), (60, "min")]
@@ -54,21 +54,23 @@ class HealthStates:
 
     @property
     def onset_time(self) -> float | None:
-        return self._place(self.onset)["time"]  # type: ignore[no-any-return]
+        return self.place(self.onset)["time"]  # type: ignore[no-any-return]
 
     @property
     def onset_file(self) -> str | None:
-        return self._place(self.onset)["file"]  # type: ignore[no-any-return]
+        return self.place(self.onset)["file"]  # type: ignore[no-any-return]
 
-    def _place(self, snapshot: int | None) -> dict[str, Any]:
+    def place(self, snapshot: int | None) -> dict[str, Any]:
+        "A snapshot's `time`, `date` and `file`, each `None` if unknown."
         run = self.run
         time = None if snapshot is None or run.time is None else float(run.time[snapshot])
         date = None if time is None or run.start is None else run.start + timedelta(seconds=time)
         file = run.files[snapshot] if snapshot is not None and run.files else None
         return {"time": time, "date": date and date.isoformat(timespec="seconds"), "file": file}
 
-    def _when(self, snapshot: int) -> str:
-        place = self._place(snapshot)
+    def when(self, snapshot: int) -> str:
+        "Its date or time in words, if it has one."
+        place = self.place(snapshot)
         if place["date"]:
             return str(place["date"]).replace("T", " ").removesuffix(" 00:00:00")
         return "" if place["time"] is None else duration_text(place["time"])
@@ -77,7 +79,7 @@ class HealthStates:
         "Everything but the indicators, ready for JSON."
         states = [
             {"name": name, "start": int(start), "stop": int(stop), "level_ratio": round(ratio, 3)}
-            | {f"start_{key}": value for key, value in self._place(start).items()}
+            | {f"start_{key}": value for key, value in self.place(start).items()}
             for name, start, stop, ratio in zip(
                 self.names, self.edges[:-1], self.edges[1:], self.ratios, strict=True
             )
@@ -87,11 +89,11 @@ class HealthStates:
             "run": self.run.name,
             "n_snapshots": len(self.run),
             "onset": self.onset,
-            **{f"onset_{key}": value for key, value in self._place(self.onset).items()},
+            **{f"onset_{key}": value for key, value in self.place(self.onset).items()},
             "reason": self.reason,
             "states": states,
             "skipped": [
-                {"snapshot": i, "file": self._place(i)["file"], "cause": c} for i, c in skipped
+                {"snapshot": i, "file": self.place(i)["file"], "cause": c} for i, c in skipped
             ],
             "notes": list(self.notes),
         }
@@ -106,7 +108,7 @@ class HealthStates:
     def headline(self) -> str:
         if self.onset is None:
             return f"No damage found: one state in {len(self.run)} snapshots."
-        where = ", ".join(filter(None, [self._when(self.onset), self.onset_file]))
+        where = ", ".join(filter(None, [self.when(self.onset), self.onset_file]))
         began = f"snapshot {self.onset} of {len(self.run)}" + (f" ({where})" if where else "")
         return f"Damage began at {began}. The last state is {self.names[-1]}."
 
@@ -115,14 +117,14 @@ class HealthStates:
         rows = [["state", "snapshots", "from", "level"]]
         for s in self.to_dict()["states"]:
             span = f"{s['start']}-{s['stop'] - 1}"
-            rows.append([s["name"], span, self._when(s["start"]), f"{s['level_ratio']:.2f}x"])
+            rows.append([s["name"], span, self.when(s["start"]), f"{s['level_ratio']:.2f}x"])
         return rows if self.run.time is not None else [[*row[:2], row[3]] for row in rows]
 
     def skipped_lines(self, most: int = 20) -> list[str]:
         "A line for each skipped snapshot, up to `most`."
         lines = []
         for i, cause in list(self.run.skipped.items())[:most]:
-            file = self._place(i)["file"]
+            file = self.place(i)["file"]
             lines.append(f"Skipped snapshot {i}{f' ({file})' if file else ''}: {cause}.")
         rest = len(self.run.skipped) - len(lines)
         return lines + ([f"Skipped {rest} more; the JSON result lists them all."] if rest else [])
@@ -133,19 +135,13 @@ class HealthStates:
 
         return plot_states(self.run, self.edges, self.names, self.stopped, figure)
 
-    def image_uri(self) -> str:
-        "The plot as a PNG that can stand inside a page."
-        from matplotlib.figure import Figure
-
-        from bearing_vns.base.plotting import data_uri
-
-        return data_uri(self.plot(Figure(dpi=110)))
-
     def _repr_html_(self) -> str:
+        from bearing_vns.base.plotting import image_html
+
         notes = "".join(f"<li>{escape(line)}</li>" for line in [*self.notes, *self.skipped_lines()])
         return (
             f"<p><b>{escape(self.run.name)}: {escape(self.headline)}</b> {escape(self.reason)}</p>"
-            f'<img src="{self.image_uri()}" alt="Health states" style="max-width:100%">'
+            f"{image_html(self.plot, 'Health states')}"
             f"{html_table(self.rows())}<ul>{notes}</ul>"
         )
 

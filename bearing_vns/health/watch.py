@@ -15,7 +15,7 @@ import numpy as np
 from ..base.arrays import Floats
 from .gauges import WINDOW, Gauge, window_at
 from .grading import NAMES, grade_of
-from .limits import Limit, limit_of
+from .allowance import Limit, limit_of
 from bearing_vns.health.memory import (
     COUNT,
     LOGS,
