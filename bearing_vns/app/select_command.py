@@ -20,7 +20,7 @@ from ..selection.criterion import Criterion
 # %% auto #0
 __all__ = ['add_options', 'run']
 
-# %% ../../nbs/913_select_command.ipynb #0d2dfeee
+# %% ../../nbs/913_select_command.ipynb #db0ce421
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("table", type=Path, help="a row for each recording, and a column for each feature")
@@ -37,6 +37,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--alpha", type=float, nargs="+", metavar="W", help="of each class's error, sorted by name")
     add("--beta", type=float, nargs="+", metavar="W", help="of each class's spread")
     add("--jobs", type=count, default=-1, metavar="N", help="threads; default: every core")
+    add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
     add("--seed", type=lambda text: int(text) % 2**32, default=0, metavar="N", help="default: 0")
     add_output(parser)
 
@@ -60,6 +61,7 @@ def run(args: Namespace) -> None:
         n_repeats=args.repeats,
         split="random" if args.random_split else "bearing",
         n_jobs=args.jobs,
+        scheduler=args.scheduler,
         random_state=args.seed,
     )
     with naming(args.table):

@@ -18,7 +18,7 @@ from .splits import Labels, Split, interval
 # %% auto #0
 __all__ = ['Assessment', 'assess']
 
-# %% ../../nbs/570_assessment.ipynb #794b7943
+# %% ../../nbs/570_assessment.ipynb #ed1e8826
 @dataclass(frozen=True)
 class Assessment:
     "Predictions of rows that played no part in choosing the features or training the model."
@@ -70,9 +70,10 @@ def assess(
     splits: list[Split],
     select: Callable[[Floats, Labels], Mask],
     model: Any,
-    mapper: Callable[..., Any] = map,
+    mapper: Callable[..., Any] = map,  # runs the classifiers
+    searcher: Callable[..., Any] = map,  # runs the searches
 ) -> Assessment:
-    chosen = np.array([select(X[train], labels.take(train)) for train, _ in splits])
+    chosen = np.array(list(searcher(lambda s: select(X[s[0]], labels.take(s[0])), splits)))
 
     def predict(split: Split, mask: Mask) -> Any:
         train, test = split
