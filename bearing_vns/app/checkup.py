@@ -84,7 +84,7 @@ def _read(machine: Machine) -> list[Recording | Run]:
     fs, rpm, bearing = machine.fs, machine.rpm, machine.bearing
     return [*read_runs(path, fs=fs, channel=machine.channel, rpm=rpm, bearing=bearing)]
 
-# %% ../../nbs/964_checkup.ipynb #bd3538b3
+# %% ../../nbs/964_checkup.ipynb #fd9c5adb
 Report = tuple[Row, str]  # with the HTML of its page
 _BY_FINDING = {
     "clear": "damaged",
@@ -188,16 +188,16 @@ def _one_run(machine: Machine, name: str, run: Run) -> Report:
         state=states.names[-1],
         level_ratio=live.status.level_ratio,
         onset=states.onset,
-        onset_date=states._place(states.onset)["date"],
+        onset_date=states.place(states.onset)["date"],
         alarm=alarm,
-        alarm_date=states._place(alarm)["date"],
+        alarm_date=states.place(alarm)["date"],
         monitor_state=live.state,
         life_median_s=life.median_s if life else None,
         life_low_s=life.low_s if life else None,
         life_high_s=life.high_s if life else None,
         verdict=fault.verdict if fault else None,
         n_snapshots=n,
-        last_date=states._place(n - 1)["date"],
+        last_date=states.place(n - 1)["date"],
         reason=reason,
         trend=_trend(states),
     )

@@ -47,7 +47,7 @@ def simulated_fleet(folder: Path, n: int) -> Path:
             pl.DataFrame({"date": days, "rms (g)": levels.round(4)}).write_csv(f"{path}.csv")
     return folder
 
-# %% ../../nbs/886_fleet_speed.ipynb #491ad743
+# %% ../../nbs/886_fleet_speed.ipynb #8c3e91ba
 def _measured(source: Path, out: Path, jobs: int) -> Row:
     psutil, started, peak = peer_module("psutil"), perf_counter(), 0
     options = ["--out", out, "--jobs", jobs, "--rpm", RPM, "--bearing", "6205"]
@@ -70,6 +70,8 @@ def scaling(n: int) -> Iterator[Row]:
         source = simulated_fleet(Path(scratch, "plant"), n)
         one, two = (_measured(source, Path(scratch, str(jobs)), jobs) for jobs in (1, 2))
         again = _measured(source, Path(scratch, "2"), 2)
+        if "error" in pl.read_csv(Path(scratch, "2", "fleet.csv"), infer_schema=False)["status"]:
+            raise RuntimeError("a machine failed, so these times mean nothing")
     for job, row in {"one process": one, "two processes": two, "again, unchanged": again}.items():
         each = {"ms each": 1000 * row["ours_s"] / n, "speed_up": one["ours_s"] / row["ours_s"]}
         yield {"job": f"{n:,} machines, {job}", **row, **each}
