@@ -134,6 +134,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                             'bearing_vns/app/fleet_result.py'),
                                               'bearing_vns.app.fleet_result._cells': ( 'fleet_result.html#_cells',
                                                                                        'bearing_vns/app/fleet_result.py'),
+                                              'bearing_vns.app.fleet_result._fault': ( 'fleet_result.html#_fault',
+                                                                                       'bearing_vns/app/fleet_result.py'),
                                               'bearing_vns.app.fleet_result._life': ( 'fleet_result.html#_life',
                                                                                       'bearing_vns/app/fleet_result.py'),
                                               'bearing_vns.app.fleet_result._moment': ( 'fleet_result.html#_moment',

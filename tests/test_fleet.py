@@ -122,7 +122,7 @@ def test_a_waveform_is_never_taken_for_a_history_nor_tables_for_snapshots(tmp_pa
         table(plant / "hall" / f"pump{i}.csv", n=80).write_text("rms\n" + "1.5\n1.6\n" * 40)
     np.savetxt(plant / "bare.csv", x)
     pd.DataFrame({"time": np.arange(len(x)) / 25_600, "x": x}).to_csv(plant / "t.csv", index=False)
-    (plant / "list.csv").write_text("path,kind,fs\nbare.csv,recording,25600\nt.csv,,\n")
+    (plant / "list.csv").write_text("path,read_as,fs\nbare.csv,recording,25600\nt.csv,,\n")
     rows = by_name(alone(plant, tmp_path / "out", fs=25_600, **KNOWN))
     assert rows["t.csv"].verdict == "outer"
     assert "recording or a table" in rows["bare.csv"].reason
@@ -170,7 +170,7 @@ def test_a_manifest_as_people_save_it(tmp_path, suffix):
 
 
 def test_a_rerun_does_only_what_changed(tmp_path, monkeypatch):
-    plant, out = tmp_path / "plant", tmp_path / "plant" / "results"
+    plant, out = tmp_path / "plant", tmp_path / "plant" / "results" / "latest"
     a, b = table(plant / "a.csv"), table(plant / "b.csv")
     snapshots(plant / "c", 12)
 

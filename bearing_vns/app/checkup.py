@@ -41,7 +41,7 @@ from ..signal.indicators import indicator_kind, indicators
 # %% auto #0
 __all__ = ['READINGS', 'Report', 'check_up']
 
-# %% ../../nbs/964_checkup.ipynb #5a30cd38
+# %% ../../nbs/964_checkup.ipynb #c99b72ec
 READINGS = re.compile(r"rms|level|overall|kurt|crest|peak|\bstd|\benv")
 
 
@@ -60,7 +60,7 @@ def _kind(columns: list[Column], fs: float | None) -> str:
         return "recording" if recording_from(columns).fs >= 100 else "table"
     long = any(len(c.values) >= 1024 for c in signals)
     if fs and long and not any(c.role == "time" for c in columns):
-        cure = "Head a column of readings rms or level, or give its kind in a manifest."
+        cure = "Head a column of readings rms or level, or fill in a manifest's read_as."
         raise InputError("it could be a recording or a table of readings", cure)
     return "table"
 

@@ -29,7 +29,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['ON_FLEETS', 'Fleet']
 
-# %% ../../nbs/965_fleet_result.ipynb #846be866
+# %% ../../nbs/965_fleet_result.ipynb #565168c3
 ON_FLEETS = """Snapshots count from 0. "Level" is the overall vibration now, over this bearing's own
 baseline, which need not be healthy. A lasting rise can also come from unbalance, a remounted sensor
 or an unrecorded change of speed, and a named part is only as right as the speed and the geometry:
@@ -42,6 +42,7 @@ body { max-width: 72rem; } .fleet { width: 100%; font-size: .9rem; }
 .fleet .why td { padding-top: 0; color: #555e6b; font-size: .8rem; }
 .fleet svg { width: 7rem; height: 1.6rem; vertical-align: middle; }
 .fleet b { padding: .1rem .5rem; border-radius: .3rem; white-space: nowrap; background: #e4e8ec; }
+.why td::first-letter { text-transform: uppercase; }
 b.damaged { background: #a83a00; color: #fff; } b.suspect { background: #fee499; }
 b.error { background: #1c2430; color: #fff; } b.ok { background: #d5efe6; }
 @media (max-width: 48rem) {
@@ -67,6 +68,12 @@ def _life(row: Row) -> str:
     return "{} ({} to {})".format(*(duration_text(float(f"{s:.2g}")) for s in spans))
 
 
+def _fault(row: Row) -> str:
+    if row.verdict == "none" and row.status != "ok":
+        return "no part named"
+    return f"{row.verdict}, {row.strength}" if row.strength else row.verdict or ""
+
+
 def _cells(row: Row) -> dict[str, str]:
     return {
         "machine": "".join(c if c.isprintable() else " " for c in row.machine),
@@ -75,7 +82,7 @@ def _cells(row: Row) -> dict[str, str]:
         "level": "" if row.level_ratio is None else f"{row.level_ratio:.1f}x",
         "alarm since": _moment(row.alarm_date, row.alarm),
         "life left": _life(row),
-        "fault": f"{row.verdict}, {row.strength}" if row.strength else row.verdict or "",
+        "fault": _fault(row),
         "last read": _moment(row.last_date, None),
     }
 
