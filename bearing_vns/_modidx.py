@@ -2026,6 +2026,8 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                                                'bearing_vns/studies/selection_tables.py'),
                                                       'bearing_vns.studies.selection_tables.worst_class': ( 'selection_tables.html#worst_class',
                                                                                                             'bearing_vns/studies/selection_tables.py')},
+            'bearing_vns.studies.speed_pass': { 'bearing_vns.studies.speed_pass.timed_job': ( 'speed_pass.html#timed_job',
+                                                                                              'bearing_vns/studies/speed_pass.py')},
             'bearing_vns.studies.states_study': { 'bearing_vns.studies.states_study._engine': ( 'states_study.html#_engine',
                                                                                                 'bearing_vns/studies/states_study.py'),
                                                   'bearing_vns.studies.states_study._levels': ( 'states_study.html#_levels',

@@ -18,7 +18,7 @@ from ..base.errors import InputError
 # %% auto #0
 __all__ = ['COMMANDS', 'main']
 
-# %% ../../nbs/920_cli.ipynb #448d09f4
+# %% ../../nbs/920_cli.ipynb #46c2fa74
 COMMANDS = {
     "demo": "find the health states of a built-in run, and write a report",
     "info": "say what is in a recording",
@@ -52,9 +52,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     "Run `bearing-vns`, and return its exit code."
     args = _parse(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(
-            errors="replace"
-        )  # a narrow terminal encoding must not lose a result
+        # A narrow terminal encoding must not lose a result.
+        sys.stdout.reconfigure(errors="replace")
     try:
         code: int | None = args.action(args)
         sys.stdout.flush()

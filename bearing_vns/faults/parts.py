@@ -90,13 +90,13 @@ def _without(family: Family, heard: Heard) -> Floats:
     places = np.abs(multiples(family.hz, step * heard.amplitude.shape[1])[:, None] + sides).ravel()
     return without_lines(heard.amplitude, places / step, 0.002 + family.pattern.width / 2)
 
-# %% ../../nbs/742_parts.ipynb #ab295317
+# %% ../../nbs/742_parts.ipynb #62ec6b18
 def _height(family: Family, heard: Heard, orders_away: float) -> float:
     "Of the whole spectrum at that distance from a family's first line, over that line's."
     power, step = heard.spectra.power[family.view], heard.spectra.step
     bins = (round((family.hz + away * heard.speed.best) / step) for away in (orders_away, 0))
     there, here = (power[max(k - 1, 0) : max(k + 2, 0)].max(initial=1e-12) for k in bins)
-    return float(there / here) ** 0.5
+    return float(np.sqrt(there / here))
 
 
 def _is_sideband(family: Family, heard: Heard, higher: float = 1.1) -> bool:

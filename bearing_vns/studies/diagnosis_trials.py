@@ -48,7 +48,7 @@ def labelled_records(data: Path) -> Iterator[tuple[dict[str, Any], Recording]]:
             read_recording(path, rpm=float(rpm), bearing="6205"),
         )
 
-# %% ../../nbs/855_diagnosis_trials.ipynb #7e071abc
+# %% ../../nbs/855_diagnosis_trials.ipynb #e5f4866b
 def rival_verdicts(recording: Recording) -> dict[str, str]:
     assert recording.mean_rpm and recording.bearing
     x, fs, rpm, bearing = recording.samples[0], recording.fs, recording.mean_rpm, recording.bearing
@@ -76,8 +76,8 @@ def _said(finding: Finding) -> dict[str, Any]:
     return {"verdict": finding.verdict, "strength": finding.strength or "-"}
 
 
-SPOILERS = {"as given": (1, 1), "speed +3%": (1.03, 1), "speed -3%": (0.97, 1)}
-SPOILERS |= {"gain 1e-6": (1, 1e-6), "gain 1e6": (1, 1e6)}
+SPOILERS = {"as given": (1.0, 1.0), "speed +3%": (1.03, 1.0), "speed -3%": (0.97, 1.0)}
+SPOILERS |= {"gain 1e-6": (1.0, 1e-6), "gain 1e6": (1.0, 1e6)}
 
 
 def diagnosis_rows(facts: dict[str, Any], given: Recording) -> Iterator[dict[str, Any]]:
