@@ -32,13 +32,14 @@ def pulse_rate(tachometer: Floats, fs: float) -> Floats:
     rates = fs / intervals[regular]
     return np.asarray(np.interp(np.arange(len(tachometer)), middles[regular], rates))
 
-# %% ../../nbs/345_angle.ipynb #4ae71939
+# %% ../../nbs/345_angle.ipynb #1300f372
 def to_angle(x: Floats, rpm: Floats) -> Floats:
     "`x` at equal steps of the shaft's angle."
     from scipy.ndimage import map_coordinates
-    from scipy.signal import resample_poly
 
     angle = np.cumsum(rpm)
     places = np.interp(np.linspace(angle[0], angle[-1], len(x)), angle, np.arange(len(x)))
-    doubled = resample_poly(x, 2, 1, padtype="mean")
+    taps = np.sinc(np.arange(-16, 16) + 0.5) * np.kaiser(32, 6)
+    between = np.convolve(np.pad(x, (15, 16), mode="edge"), taps / taps.sum(), "valid")
+    doubled = np.column_stack([x, between]).ravel()
     return np.asarray(map_coordinates(doubled, [2 * places], mode="nearest"))
