@@ -349,7 +349,7 @@ def test_no_dask_no_scheduler_and_no_worker(tmp_path, monkeypatch):
         with pytest.raises(bv.InputError, match=f"{address}: no Dask scheduler answers"):
             fleet(plant, tmp_path / "out", scheduler=address)
         with monkeypatch.context() as patch, pytest.raises(bv.InputError, match=r"vns\[dask\]"):
-            patch.setitem(sys.modules, "distributed", None)
+            patch.setitem(sys.modules, "distributed.client", None)
             bv.WrapperSelector(scheduler=address).fit(*features())
     monkeypatch.undo()
     monkeypatch.setattr(workers, "FIRST_WORKER_S", 0.3)

@@ -18,7 +18,7 @@ from .errors import InputError
 # %% auto #0
 __all__ = ['Item', 'Result', 'CONNECT_S', 'FIRST_WORKER_S', 'cluster_at', 'cluster_map', 'share_out']
 
-# %% ../../nbs/180_workers.ipynb #89c37747
+# %% ../../nbs/180_workers.ipynb #c33e31d3
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 CONNECT_S, FIRST_WORKER_S = 10.0, 60.0
@@ -28,7 +28,7 @@ CONNECT_S, FIRST_WORKER_S = 10.0, 60.0
 def cluster_at(address: str) -> Iterator[Any]:
     "A Dask client of the scheduler at `address`, once that has a worker."
     try:
-        from distributed import Client
+        from distributed.client import Client, ClosedClientError
     except ImportError:
         cure = 'Install it with: pip install "bearing_vns[dask]"'
         raise InputError("a scheduler needs Dask, which is missing", cure) from None
@@ -45,7 +45,7 @@ def cluster_at(address: str) -> Iterator[Any]:
             raise InputError("the scheduler has no worker", cure, address) from None
         try:
             yield client
-        except CancelledError:
+        except (CancelledError, ClosedClientError, OSError):
             cure = "Check that it is running, and run this again."
             raise InputError("the scheduler dropped the work", cure, address) from None
 
@@ -71,7 +71,7 @@ def cluster_map(client: Any) -> Callable[..., list[Any]]:
 
     return mapper
 
-# %% ../../nbs/180_workers.ipynb #7c6097ed
+# %% ../../nbs/180_workers.ipynb #92b5360a
 def _numbered(work: Callable[[Item], Result], i: int, item: Item) -> tuple[int, Result]:
     with redirect_stderr(io.StringIO()) as said:  # or every worker would draw its progress bars
         result = work(item)
@@ -88,10 +88,7 @@ def _on_processes(
     while batch := list(islice(left.items(), width)):
         jobs = (delayed(_numbered)(work, i, item) for i, item in batch)
         try:
-            pool = Parallel(
-                n_jobs, "loky", return_as="generator_unordered", pre_dispatch="4*n_jobs"
-            )
-            for i, result in pool(jobs):
+            for i, result in Parallel(n_jobs, "loky", return_as="generator_unordered")(jobs):
                 del left[i]
                 yield i, result
             width *= 2
