@@ -15,7 +15,7 @@ from ..base.arrays import Floats, Ints
 # %% auto #0
 __all__ = ['STYLE', 'trend', 'history', 'spectrum']
 
-# %% ../../nbs/961_sketches.ipynb #d87f5cbf
+# %% ../../nbs/961_sketches.ipynb #16ece982
 STYLE = """<style>
 .sketches { display: grid; gap: 1rem 1.5rem;
   grid-template-columns: repeat(auto-fit, minmax(min(20rem, 100%), 1fr)); }
@@ -25,7 +25,7 @@ STYLE = """<style>
 .sketch div { display: flex; justify-content: space-between; color: #555e6b; }
 .sketch .y { flex-direction: column; text-align: right; padding-right: .3rem; }
 .sketch .x { grid-column: 2; }
-svg path { fill: none; stroke-linejoin: round; stroke-linecap: round;
+.sketch path, .fleet path { fill: none; stroke-linejoin: round; stroke-linecap: round;
   vector-effect: non-scaling-stroke; }
 .key span { padding: .1rem .5rem; white-space: nowrap; font-size: .875rem; }
 </style>"""
