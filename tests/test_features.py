@@ -57,6 +57,25 @@ def test_features_equal_the_numpy_version(seed, n, scale):
     assert np.allclose(ours[..., FEATURES.index("kurtosis")], stats.kurtosis(x, -1, fisher=False))
 
 
+# Folded to even and odd heights and widths, and a prime, which cannot be folded.
+@pytest.mark.parametrize("n", [256 * 130, 256 * 131, 255 * 130, 255 * 131, 2 * 16_411, 32_771])
+def test_long_records_equal_the_numpy_version(n):
+    noise, tone = np.random.default_rng(n).normal(size=(3, n)), np.sin(0.01 * np.arange(n))
+    x = np.array([noise[0] - 9, tone + 1e-6 * noise[1], noise[2].round() + (-1) ** np.arange(n)])
+    assert np.allclose(table_3(x, 64_000), numpy_features(x, 64_000), rtol=1e-6, atol=1e-12)
+
+
+@pytest.mark.filterwarnings("ignore:invalid value")
+@pytest.mark.parametrize("n", [100, 40_000])
+def test_constant_and_broken_signals(n):
+    found = dict(zip(FEATURES, table_3(np.full(n, -0.1), 8000), strict=True))
+    assert found["mean"] == -0.1 and found["kurtosis"] == found["std"] == found["F5"] == 0
+    assert not table_3(np.zeros(n), 8000).any()
+    for bad in (np.nan, np.inf, -np.inf):
+        with pytest.raises(bv.InputError, match="NaN or infinite"):
+            table_3(np.where(np.arange(n) == 7, bad, 1.0), 8000)
+
+
 @parametrize_with_checks([bv.FeatureExtractor(fs=1000)])
 def test_scikit_learn_checks(estimator, check, run_check):
     run_check(estimator, check)
