@@ -16,9 +16,9 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import bearing_vns as bv
 from bearing_vns.app.cli import main
 from bearing_vns.selection import selector as selector_module
-from bearing_vns.selection.forest import binned, forest_predictions
+from bearing_vns.selection.forest import MAX_ROWS, binned, forest_predictions
 from bearing_vns.selection.scoring import Scorer
-from bearing_vns.selection.splits import Labels, repeats
+from bearing_vns.selection.splits import Labels, accuracy_with_interval, interval, repeats
 from bearing_vns.selection.subset_vns import OPTIMISERS
 
 BEARING = np.repeat(np.arange(12), 10)
@@ -62,15 +62,50 @@ def test_no_bearing_is_on_both_sides(seed, counts, before_and_after):
         assert set(y[train]) == set(y[test]) == set(y)
 
 
+@given(st.integers(0, 2**32 - 1), st.lists(st.integers(1, 9), min_size=2, max_size=4))
+def test_an_accuracy_interval_has_width_and_stays_in_range(seed, counts):
+    rng, labels = np.random.default_rng(seed), Labels.of(np.repeat(range(len(counts)), counts))
+    right = 1.0 * (rng.random(sum(counts)) < rng.choice([0, 0.1, 0.9, 1]))
+    mean, low, high = accuracy_with_interval(labels, right)
+    assert 0 <= low <= mean <= high <= 1 and high - low > 0.05
+    _, least, most = np.clip(interval(labels, right), 0, 1)
+    assert low <= least and most <= high
+
+
+@pytest.mark.parametrize("counts", [(5, 5), (3, 8), (2, 100)])
+def test_the_bound_when_every_bearing_is_right(counts):
+    p, q = np.meshgrid(*[np.linspace(0, 1, 1001)] * 2)
+    least = ((p + q) / 2)[p ** counts[0] * q ** counts[1] >= 0.025].min()
+    bearings = np.repeat(np.arange(sum(counts)), 7)
+    labels = Labels.of(bearings >= counts[0], bearings)
+    found = accuracy_with_interval(labels, np.ones(len(bearings)))
+    assert found == pytest.approx((1, least, 1), abs=1e-3)
+
+
+def test_a_bearing_in_two_classes_is_one_piece_of_evidence():
+    labels = Labels.of([0, 1] * 5, np.repeat(range(5), 2))
+    assert accuracy_with_interval(labels, np.ones(10))[1] == pytest.approx(0.025 ** (1 / 5))
+
+
+def test_counts_do_not_overflow_up_to_the_limit_of_rows():
+    x = np.arange(MAX_ROWS + 1.0)[:, None]
+    y = 3 * (x[1:, 0] > MAX_ROWS // 128)
+    train, test = binned(x[1:], x[1:])
+    assert np.array_equal(forest_predictions(train, y, test, np.array([0]), n_trees=1), y)
+    with pytest.raises(bv.InputError, match="limit is 46,000"):
+        binned(x, x)
+
+
 def test_bins_come_from_the_training_rows_alone():
     train, test = np.random.default_rng(0).normal(size=(2, 300, 3))
     a, b = binned(train, test), binned(train, np.r_[test, 1e6 * test])
     assert np.array_equal(a[0], b[0]) and np.array_equal(a[1], b[1][:, :300])
 
 
-def test_one_tree_is_scikit_learns_tree():
+@pytest.mark.parametrize("n_classes", [3, 4, 5, 11])
+def test_one_tree_is_scikit_learns_tree(n_classes):
     x = np.random.default_rng(0).permutation(120)[:, None] * 1.0
-    y = np.random.default_rng(1).integers(3, size=120)
+    y = np.random.default_rng(1).integers(n_classes, size=120)
     train, test = binned(x, x + 0.3)
     expected = DecisionTreeClassifier().fit(x, y).predict(x + 0.3)
     assert np.array_equal(forest_predictions(train, y, test, np.array([0]), n_trees=1), expected)

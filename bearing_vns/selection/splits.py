@@ -17,7 +17,7 @@ from ..base.arrays import Floats, Ints
 from ..base.errors import InputError
 
 # %% auto #0
-__all__ = ['Split', 'Labels', 'folds', 'repeats', 'mean_over_bearings', 'interval']
+__all__ = ['Split', 'Labels', 'folds', 'repeats', 'mean_over_bearings', 'interval', 'vouched_for', 'accuracy_with_interval']
 
 # %% ../../nbs/500_splits.ipynb #e2cfd627
 Split: TypeAlias = tuple[Ints, Ints]  # rows to train on, rows to test on
@@ -88,7 +88,7 @@ def repeats(labels: Labels, n: int, rng: np.random.Generator) -> list[Split]:
     k = min(3, int(labels.counts.min()))
     return [split for _ in range(-(-n // k)) for split in folds(labels, k, rng)][:n]
 
-# %% ../../nbs/500_splits.ipynb #f130106d
+# %% ../../nbs/500_splits.ipynb #a7c401fd
 def mean_over_bearings(labels: Labels, values: Floats) -> tuple[float, float]:
     "The mean over classes of a value for each row (NaN if untested), and its standard error."
     (cell, of_cell), k, known = labels.cells, len(labels.classes), ~np.isnan(values)
@@ -101,7 +101,22 @@ def mean_over_bearings(labels: Labels, values: Floats) -> tuple[float, float]:
 
 
 def interval(labels: Labels, values: Floats) -> tuple[float, float, float]:
-    "That mean, and the ends of its 95% interval."
+    "That mean, and the ends of Student's 95% interval. It suits a difference of accuracies."
     mean, error = mean_over_bearings(labels, values)
     reach = float(stdtrit(max(1, (labels.counts - 1).sum()), 0.975)) * error
     return mean, mean - reach, mean + reach
+
+# %% ../../nbs/500_splits.ipynb #e1a44170
+def vouched_for(labels: Labels) -> float:
+    "The lower end of the 95% interval, when every bearing is right."
+    n = np.sort(labels.counts)
+    # At the least mean, each p is one factor times its n, or 1 if that is less.
+    factor = np.exp((np.log(0.025) - np.cumsum(n * np.log(n))) / np.cumsum(n)).max()
+    distinct = len(np.unique(labels.bearings))  # a bearing in several classes is still one
+    return float(min(np.minimum(factor * n, 1).mean(), 0.025 ** (1 / distinct)))
+
+
+def accuracy_with_interval(labels: Labels, right: Floats) -> tuple[float, float, float]:
+    "The balanced accuracy and its 95% interval, from how often each row was right (0 to 1)."
+    (mean, low, high), share = interval(labels, right), vouched_for(labels)
+    return mean, max(0.0, min(low, share * mean)), min(1.0, max(high, 1 - share * (1 - mean)))
