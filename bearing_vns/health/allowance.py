@@ -19,7 +19,7 @@ from .spikes import scatter_of
 __all__ = ['SCATTERS', 'WANDERS', 'CLIMBS', 'CREEP', 'LEAST_CREEP', 'MOST_CREEP', 'YOUTH', 'CALM_AGE', 'CHANCE', 'Limit',
            'limit_of']
 
-# %% ../../nbs/650_allowance.ipynb #bf504eea
+# %% ../../nbs/650_allowance.ipynb #d6d73740
 SCATTERS, WANDERS, CLIMBS = 3.0, 6.0, 2.0
 CREEP = 2.0  # times the drift, within these multiples of a gross rise:
 LEAST_CREEP, MOST_CREEP = 0.5, 1.6
@@ -42,6 +42,15 @@ def _stairs(past: Floats) -> tuple[Floats, int]:
     return blocks[:, (width - 1) * 2 // 5], width
 
 
+def _last_digit(past: Floats) -> float:
+    "The rise that one and a half steps of a coarse meter make."
+    values = np.exp(past[-32:])
+    for step in (1.0, 0.1, 0.01, 0.001)[int(np.ptp(values) == 0) :]:
+        if values.min() > step / 2 and np.abs((values / step + 0.5) % 1 - 0.5).max() < 1e-6:
+            return math.log1p(1.5 * step / float(np.median(values)))
+    return 0.0
+
+
 def limit_of(past: Floats, kind: str, age: int) -> Limit:
     "The limit after `age` snapshots, of which `past` is an even sample with no gaps."
     least, gross = (math.log(factor) for factor in FACTORS[kind][:2])
@@ -57,7 +66,7 @@ def limit_of(past: Floats, kind: str, age: int) -> Limit:
     calm = age >= CALM_AGE and np.ptp(stairs) < 2 * CALM
     youth = least + (0 if calm and kind == "level" else (gross - least) * math.sqrt(YOUTH / age))
     drift = max(youth, WANDERS * wander) + CLIMBS * climb
-    allowed = max(SCATTERS * scatter, min(drift, gross))
+    allowed = max(SCATTERS * scatter, min(max(drift, _last_digit(past)), gross))
     reference = float(np.sort(stairs)[3 * len(stairs) // 4])
     spikes = np.count_nonzero(past > reference + allowed) / len(past)
     needed = math.ceil(math.log(CHANCE) / math.log(min(spikes, 0.5))) if spikes else 0

@@ -14,11 +14,12 @@ from .past_lives import RemainingLife
 from .spikes import scatter_of
 
 # %% auto #0
-__all__ = ['FEWEST', 'CLEAR', 'STEADY', 'FITFUL', 'from_level']
+__all__ = ['FEWEST', 'CLEAR', 'STEADY', 'FITFUL', 'SOONEST', 'from_level']
 
-# %% ../../nbs/667_failure_level.ipynb #069c07f5
+# %% ../../nbs/667_failure_level.ipynb #220cc8dc
 FEWEST, CLEAR = 5, 2.5  # snapshots; standard errors
 STEADY, FITFUL = (6.0, 2.5), (12.0, 12.0)  # how many times faster, and slower, it may go on
+SOONEST = 0.1  # of the age of the trend
 
 
 def _trend(times: Floats, logs: Floats) -> tuple[float, float, float] | None:
@@ -45,7 +46,9 @@ def from_level(times: Floats, logs: Floats, level: float, name: str) -> Remainin
     doubt = 1.645 * math.hypot(error, scatter / gap / math.sqrt(FEWEST))
     linear = math.expm1(gap) / gap
     earlier = _trend(times[:half], logs[:half])
-    faster, slower = STEADY if later and earlier and 2 / 3 < slope / earlier[1] < 1.5 else FITFUL
+    steady = later and earlier and 2 / 3 < slope / earlier[1] < 1.5
+    faster, slower = STEADY if steady else FITFUL
     low, high = (math.exp(math.hypot(doubt, math.log(f))) for f in (faster, max(slower, linear)))
-    basis = f"the trend of '{name}' towards {level:g}"
-    return RemainingLife(gap / slope, gap / slope / low, gap / slope * high, basis)
+    left, age = gap / slope, float(times[-1] - times[0])
+    low, high = min(left / low, SOONEST * age), max(left * high, 0 if steady else age)
+    return RemainingLife(left, low, high, f"the trend of '{name}' towards {level:g}")

@@ -9,8 +9,8 @@ import math
 from collections import deque
 from dataclasses import dataclass, field
 
-from .history import FACTORS
 from .allowance import Limit
+from .history import FACTORS
 from .memory import RECENT
 from .onset import LARGE
 from .spikes import longest_burst, shortest_state

@@ -24,10 +24,10 @@ from ..data.run import BATCH_SAMPLES, Fetch, Form, Run, torn
 from .snapshots import indicator_units, readings_of
 
 # %% auto #0
-__all__ = ['WHEN', 'SPEED', 'FORCE', 'LENGTH', 'SIZE', 'CHANGED', 'VOTERS', 'Ledger', 'listing_of', 'OtherRun', 'updated']
+__all__ = ['WHEN', 'SPEED', 'FORCE', 'HEAT', 'LENGTH', 'SIZE', 'CHANGED', 'VOTERS', 'Ledger', 'listing_of', 'OtherRun', 'updated']
 
-# %% ../../nbs/675_ledger.ipynb #998f8b73
-WHEN, SPEED, FORCE, LENGTH, SIZE, CHANGED = range(6)  # the columns of a ledger's facts
+# %% ../../nbs/675_ledger.ipynb #9879d04b
+WHEN, SPEED, FORCE, HEAT, LENGTH, SIZE, CHANGED = range(7)  # the columns of a ledger's facts
 VOTERS = 9  # the first snapshots, which settle the form
 
 
@@ -84,16 +84,17 @@ class Ledger:
             start=date_at(time[0]) if self.dated else None,
             rpm=self.facts[:, SPEED],
             load=self.facts[:, FORCE],
+            temperature=self.facts[:, HEAT],
             files=self.keys if self.filed else (),
             skipped=dict(sorted(skipped.items())),
         )
 
-# %% ../../nbs/675_ledger.ipynb #7da7933f
+# %% ../../nbs/675_ledger.ipynb #d3dd371e
 def listing_of(run: Run, folder: Path | None) -> Ledger:
     "A ledger of what is there now, with no recording read."
     n, filed = len(run), bool(run.files) and run.fetch is not None
     facts = np.full((n, CHANGED + 1), np.nan)
-    for column, known in zip((WHEN, SPEED, FORCE), (run.time, run.rpm, run.load), strict=True):
+    for column, known in enumerate((run.time, run.rpm, run.load, run.temperature)):
         facts[:, column] = np.nan if known is None else known
     keys = list(run.files) if filed else [str(i) for i in range(n)]
     if run.start:
@@ -112,7 +113,7 @@ def listing_of(run: Run, folder: Path | None) -> Ledger:
     units = {name: run.units.get(name, "") for name in table}
     return Ledger(run.name, keys, facts, list(table), units, values, bool(run.start), filed)
 
-# %% ../../nbs/675_ledger.ipynb #6030a10f
+# %% ../../nbs/675_ledger.ipynb #102873dc
 def _usual_form(ledger: Ledger, fetch: Fetch) -> tuple[Form, int] | InputError:
     "With the number of samples in a snapshot; or the first error, if none can be read."
     errors: list[InputError] = []
@@ -150,7 +151,8 @@ def _read_rows(ledger: Ledger, fetch: Fetch, rows: Ints, size: float) -> None:
                 continue
             if np.isnan(ledger.values[i]).all():
                 ledger.causes[ledger.keys[i]] = "the signal is constant"
-            own = np.array([snapshot.mean_rpm, snapshot.load, snapshot.n_samples], dtype=float)
+            known = snapshot.mean_rpm, snapshot.load, snapshot.temperature, snapshot.n_samples
+            own = np.array(known, dtype=float)
             given = ledger.facts[i, SPEED:SIZE]
             given[:] = np.where(np.isnan(given), own, given)
         return len(batch)
@@ -180,7 +182,7 @@ def _read_new(new: Ledger, old: Ledger, at: Ints, fetch: Fetch) -> None:
         stale[new.first :] |= new.form != old.form
     _read_rows(new, fetch, np.flatnonzero(stale), size)
 
-# %% ../../nbs/675_ledger.ipynb #646ff0c3
+# %% ../../nbs/675_ledger.ipynb #a220b36a
 class OtherRun(InputError):
     "The snapshots do not continue those of the ledger."
 
@@ -254,7 +256,7 @@ def updated(
         rows = np.flatnonzero(known)[lost & old.read[at[known]]]
         new.values[rows] = old.columns(new.names)[at[rows]]
         new.facts[rows, LENGTH] = old.facts[at[rows], LENGTH]
-    for column, given in ((SPEED, rpm), (FORCE, load)):
+    for column, given in ((SPEED, rpm), (FORCE, load), (HEAT, None)):
         now = new.facts[known, column]
         keep = np.isnan(now) | (given is not None)
         if given is not None:

@@ -27,7 +27,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['Monitored']
 
-# %% ../../nbs/680_monitored.ipynb #aa7997f9
+# %% ../../nbs/680_monitored.ipynb #c8e23112
 @dataclass(frozen=True, eq=False, repr=False)
 class Monitored:
     "The monitor's verdict on a run as it stands."
@@ -71,7 +71,8 @@ class Monitored:
     def headline(self) -> str:
         if not self.alarming:
             count = len(self.grades) - self.first
-            return f"No alarm {'stands ' if self.alarms else ''}after {count} snapshots."
+            seen = f"{count} snapshot{'s' * (count != 1)}"
+            return f"No alarm {'stands ' if self.alarms else ''}after {seen}."
         raised = self.alarms[-1].raised
         where = ", ".join(
             filter(None, [self.states.when(raised), self.states.place(raised)["file"]])

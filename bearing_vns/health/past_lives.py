@@ -16,10 +16,10 @@ from ..base.arrays import Floats
 from .result import duration_text
 
 # %% auto #0
-__all__ = ['QUANTILES', 'MOMENTS', 'USUAL_SPREAD', 'NEAR', 'BLUR', 'BLUR_OF_ONE', 'RemainingLife', 'PastLife', 'past_life',
-           'from_age', 'from_moments', 'from_past']
+__all__ = ['QUANTILES', 'MOMENTS', 'USUAL_SPREAD', 'NEAR', 'BLUR', 'BLUR_OF_ONE', 'OUTLIVED', 'RemainingLife', 'PastLife',
+           'past_life', 'from_age', 'from_moments', 'from_past']
 
-# %% ../../nbs/665_past_lives.ipynb #c1915a38
+# %% ../../nbs/665_past_lives.ipynb #24848cf2
 QUANTILES = np.array([0.05, 0.5, 0.95])
 MOMENTS = 60
 
@@ -33,7 +33,7 @@ class RemainingLife(NamedTuple):
     basis: str  # what it rests on
 
     def __str__(self) -> str:
-        median, low, high = (duration_text(float(f"{seconds:.2g}")) for seconds in self[:3])
+        median, low, high = (duration_text(seconds, rough=True) for seconds in self[:3])
         if not self.high_s:
             return f"No life is left: {self.basis}."
         return f"About {median} of running left (90%: {low} to {high}), from {self.basis}."
@@ -45,12 +45,13 @@ class PastLife:
 
     seconds: float
     moments: list[list[float]]  # rows: the rise, seconds under this alarm, seconds left
+    unit: str = ""  # of its first level
 
 
-def past_life(seconds: float, alarmed: Sequence[Sequence[float]]) -> PastLife:
+def past_life(seconds: float, alarmed: Sequence[Sequence[float]], unit: str = "") -> PastLife:
     "`alarmed` has a row for each snapshot under alarm: rise, seconds under it, and age."
     picks = np.linspace(0, len(alarmed) - 1, MOMENTS if alarmed else 0).astype(int)
-    return PastLife(seconds, [[*alarmed[i][:2], seconds - alarmed[i][2]] for i in picks])
+    return PastLife(seconds, [[*alarmed[i][:2], seconds - alarmed[i][2]] for i in picks], unit)
 
 # %% ../../nbs/665_past_lives.ipynb #59a894be
 USUAL_SPREAD = 0.36  # of the root of such a life, over its mean
@@ -65,9 +66,10 @@ def from_age(lives: Sequence[PastLife], age: float) -> Floats:
     odds = np.logaddexp((math.sqrt(age) - mean) / scale, np.log(QUANTILES)) - np.log(1 - QUANTILES)
     return np.asarray((mean + scale * odds) ** 2 - age)
 
-# %% ../../nbs/665_past_lives.ipynb #99c0f072
+# %% ../../nbs/665_past_lives.ipynb #3fc22700
 NEAR = np.array([0.4, 0.5])  # in the logarithms of the level and of the time under alarm
 BLUR, BLUR_OF_ONE = 0.25, 1.2  # in the logarithm of the time left
+OUTLIVED = 10
 
 
 def from_moments(lives: Sequence[PastLife], rise: float, under_alarm: float) -> Floats:
@@ -85,7 +87,9 @@ def from_moments(lives: Sequence[PastLife], rise: float, under_alarm: float) -> 
 
 def from_past(
     lives: Sequence[PastLife], age: float, rise: float, under_alarm: float | None
-) -> RemainingLife:
+) -> RemainingLife | None:
+    if age > OUTLIVED * max(life.seconds for life in lives):
+        return None
     alarmed = [life for life in lives if life.moments]
     if under_alarm is not None and alarmed:
         low, median, high = from_moments(alarmed, rise, under_alarm).tolist()

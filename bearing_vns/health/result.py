@@ -22,12 +22,13 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['duration_text', 'HealthStates']
 
-# %% ../../nbs/630_result.ipynb #366ac8da
-def duration_text(seconds: float) -> str:
-    "A time span in the largest unit that suits it."
+# %% ../../nbs/630_result.ipynb #f06e7518
+def duration_text(seconds: float, rough: bool = False) -> str:
+    "A time span in the largest unit that suits it; if `rough`, to two digits."
     units = [(86_400, "days"), (3600, "h"), (60, "min")]
     size, unit = next(((size, unit) for size, unit in units if seconds >= 2 * size), (1, "s"))
-    return f"{round(seconds / size, 1):g} {unit}"
+    count = float(f"{seconds / size:.2g}") if rough else round(seconds / size, 1)
+    return f"{count:g} {unit}"
 
 
 @dataclass(frozen=True, eq=False, repr=False)
