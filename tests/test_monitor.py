@@ -5,6 +5,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from itertools import accumulate
 
 import numpy as np
 import pandas as pd
@@ -144,6 +145,86 @@ def test_a_stop_is_not_damage_even_with_no_speed(stop, floor):
     assert statuses(levels)[-1].alarm == 384
 
 
+@pytest.mark.parametrize(("standing", "step"), [(14, 86_400), (200, 3600)])
+@pytest.mark.parametrize("floor", [0.02, 0.05])
+def test_a_long_stand_at_the_start_is_not_the_baseline(standing, step, floor):
+    levels = noise(standing + 330) * np.repeat([floor, 1, 2], [standing, 300, 30])
+    monitor = Monitor()
+    found = statuses(levels, monitor, time=step * np.arange(len(levels)))
+    assert found[-1].alarm == standing + 304 and monitor.age < 330 * step
+    assert any(s.alarming for s in found[: standing + 300]) == (floor > 1 / 30)  # then withdrawn
+
+
+@pytest.mark.parametrize(
+    ("leap", "rpm"), [(40 * 1.3 ** AT[:8], None), (np.full(60, 20), None), (np.full(60, 50), 900)]
+)
+def test_a_leap_that_may_be_failure_raises_the_alarm(leap, rpm):
+    levels = np.r_[noise(300), leap]
+    assert 304 <= statuses(levels, rpm=[rpm] * len(levels))[-1].alarm <= 305
+
+
+def test_a_huge_burst_does_not_become_the_baseline():
+    found = statuses(noise(430) * np.repeat([1, 50, 1, 2], [300, 6, 100, 24]))
+    assert "look at it now" in found[305].reason and found[-1].alarm == 410
+    wear = statuses(noise(600) * np.r_[[1] * 60, [50] * 6, [1] * 134, 40 ** (AT / 400)])
+    assert all(status.alarming for status in wear[300:])
+
+
+def test_damage_that_comes_with_the_first_change_of_speed():
+    def result(back, waveforms):
+        rpm = np.where((AT[:160] >= 100) & (back > AT[:160]), 1800, 1500)
+        stages = {"levels": (1, 2), "starts": [100], "waveforms": waveforms}
+        return monitor_run(bv.simulate_run(160, rpm=rpm, random_state=0, **stages))
+
+    assert "put down to that" in result(160, False).reason
+    assert result(130, False).alarm == 134 and 100 < result(160, True).alarm < 130
+
+
+def test_a_coarse_meter():
+    assert statuses([0.3] * 200 + [0.4] * 60)[-1].alarm is None
+    assert statuses([0.3] * 200 + [0.6] * 10)[-1].alarm == 204
+
+
+def warmed(target, lag=9):
+    return np.array([*accumulate(target[1:], lambda t, to: t + (to - t) / lag, initial=20.0)])
+
+
+HEATS = {  # the temperature, the speed, and the seconds between snapshots
+    "warming up": (warmed(np.full(400, 80), 60), np.full(400, 1800), 60),
+    "shifts": (warmed(20 + 50 * (AT % 100 < 50)), 1800 * (AT % 100 < 50), 600),
+    "faster": (warmed(SPEEDS["one change"] / 20), SPEEDS["one change"], 600),
+    "seasons": (55 - 14 * np.cos(AT / 58), np.full(400, 1800), 86_400),
+    "broken sensor": (np.where(AT % 50 < 40, 50, 200 + 20 * (AT % 50 - 40)), [1800] * 400, 600),
+}
+
+
+@pytest.mark.parametrize("case", HEATS)
+def test_ordinary_heat_raises_no_alarm(case):
+    celsius, rpm, step = HEATS[case]
+    known = {"rpm": rpm, "time": step * AT}
+    if case == "broken sensor":
+        celsius = np.where(AT < 5, 850, celsius)
+    assert statuses(noise(400), temperature=celsius, **known)[-1].alarm is None
+    hot = statuses(noise(400), temperature=celsius + 45 * (AT >= 330), **known)[-1]
+    assert hot.alarm == (None if case == "broken sensor" else 334)
+
+
+def test_one_failure_level_is_for_one_quantity():
+    row = {"Velocity (mm/s)": 2.0, "Displacement (um)": 30.0}
+    with pytest.raises(InputError, match="cannot apply to both"):
+        Monitor(failure_level=11).update(row)
+    with pytest.raises(InputError, match="cannot apply to both"):
+        monitor_run({"x (g)": noise(20), "y (mm/s)": noise(20)}, failure_level=11)
+    assert Monitor(failure_level={"Velocity (mm/s)": 11}).update(row).remaining_life is None
+
+
+def test_the_lives_of_another_rig_are_not_applied():
+    days = replace(simulated(100, interval=86_400), units={"level": "mm/s"})
+    result = monitor_run(days, past_runs=[example_run("Bearing2_7")])
+    assert result.remaining_life is None and "outlived" in result.reason
+    assert "another machine" in result.notes[-1]
+
+
 def test_a_stop_keeps_the_alarm_and_uses_no_life():
     levels = np.r_[noise(100), 2 * noise(30), 0.01 * noise(50)]
     monitor = Monitor(past_runs=[simulated(200, "gradual")])
@@ -188,7 +269,7 @@ def test_rows_of_a_table_are_snapshots():
 @settings(max_examples=12)
 def test_a_saved_monitor_goes_on_exactly(tmp_path_factory, cut, case):
     run = simulated(200, "gradual", rpm=SPEEDS[case][100:300])
-    known = {"time": run.time, "rpm": run.rpm}
+    known = {"time": run.time, "rpm": run.rpm, "temperature": 50 + 20 * (AT >= 110)}
     first, whole = Monitor(failure_level=2), Monitor(failure_level=2)
     expected = statuses(run.table["level"], whole, **known)
     statuses(run.table["level"][:cut], first, **known)
@@ -206,7 +287,7 @@ def test_odd_readings_always_give_a_status(spells):
     monitor = Monitor(failure_level=4)
     for rms, kurtosis, rpm, load, count in spells:
         for _ in range(count):
-            row = {"rms": rms, "kurtosis": kurtosis}
+            row = {"rms": rms, "kurtosis": kurtosis, "temperature": kurtosis}
             status = monitor.update(row, time=monitor.log.count // 2, rpm=rpm, load=load)
             json.dumps(status.to_dict(), allow_nan=False)
             assert status.alarming <= (status.alarm is not None)

@@ -186,9 +186,26 @@ def test_killed_jobs_and_jobs_at_once(tmp_path):
     dying = "import os, sys; os.fsync = lambda f: (os.ftruncate(f, 99), os._exit(9))\n"
     dying += "from bearing_vns.app.cli import main; main(sys.argv[1:])"
     assert subprocess.run([sys.executable, "-c", dying, *logger.command()]).returncode == 9
+    assert list(tmp_path.rglob("*.part"))
     jobs = [subprocess.Popen(command, stdout=subprocess.PIPE) for _ in range(3)]
     answers = [json.loads(job.communicate()[0]) for job in jobs]
     assert answers == 3 * [logger.at_once()] and logger.job().to_dict() == answers[0]
+    assert {p.name for p in tmp_path.iterdir()} <= {"pump", "pump.state", ".pump.state.lock"}
+
+
+def test_a_growing_table_with_a_temperature(tmp_path):
+    path, state, rng = tmp_path / "log.csv", tmp_path / "state", np.random.default_rng(0)
+    rows = [
+        f"{d},{rng.normal(2, 0.05):.2f},{rng.normal(130 + 45 * (i >= 100)):.1f}\n"
+        for i, d in enumerate(DATES)
+    ]
+    for n in (10, 60, 102, 120):
+        path.write_text("date,velocity,Temp (degF)\n" + "".join(rows[:n]))
+        result = monitor_run(path, state)
+    assert result.to_dict() == monitor_run(path).to_dict()
+    assert (result.alarm, result.state) == (104, "incipient") and "temperature" in result.reason
+    with pytest.raises(InputError, match="among the past runs"):
+        monitor_run(path, past_runs=[path])
 
 
 def table_text(dated=True):

@@ -16,12 +16,12 @@ from .memory import TIME, Memory
 from .spikes import scatter_of, shortest_state
 
 # %% auto #0
-__all__ = ['PLAUSIBLE', 'SAME', 'FEWEST', 'WARM_UP', 'WARM_THROUGH', 'MONTH', 'SWINGS', 'CREEP', 'SEASONS', 'Heat']
+__all__ = ['PLAUSIBLE', 'SAME', 'MOVED', 'FEWEST', 'WARM_UP', 'WARM_THROUGH', 'MONTH', 'SWINGS', 'CREEP', 'SEASONS', 'Heat']
 
-# %% ../../nbs/661_heat.ipynb #38398edb
+# %% ../../nbs/661_heat.ipynb #49a2bd6c
 PLAUSIBLE = (-60.0, 250.0)  # °C
-SAME = 0.1  # of the speed or load
-FEWEST, WARM_UP, WARM_THROUGH, MONTH = 12, 1800, 4 * 3600, 31 * 86_400  # readings; seconds
+SAME, MOVED = 0.1, 100  # of the speed or load; so many snapshots at another are a move for good
+FEWEST, WARM_UP, WARM_THROUGH, MONTH = 16, 1800, 4 * 3600, 31 * 86_400  # readings; seconds
 SWINGS, CREEP, SEASONS = 4.0, 25.0, 20.0  # standard deviations; kelvin
 
 
@@ -86,7 +86,7 @@ class Heat:
         if any(abs(now - own) > SAME * max(now, own) for now, own in pairs):
             self.pause()
             self.away, self.cooling = self.away + 1, True
-            if self.memory.count > 0 and self.away < max(WINDOW, self.memory.count):
+            if self.memory.count > 0 and self.away < min(max(WINDOW, self.memory.count), MOVED):
                 return False
             self._forget()
         if not self.memory.count:
@@ -100,14 +100,15 @@ class Heat:
         self.due = age + max(1, age // 10)
         _, times, past = rows[rows[:, 0] < age - window_at(age)].T
         span, third = times[-1] - times[0], len(past) // 3
-        low, high = np.quantile(past[third:], [0.1, 0.9]).tolist()
+        middle, high = np.quantile(past[third:], [0.5, 0.9]).tolist()
         if self.reference is None:
             climb = np.median(past[-third:]) - np.median(past[third:-third])
             if 0 < span < WARM_UP or climb > max(0.5, scatter_of(past), (high - past[0]) / 10):
                 return
             self.reference = self.first = high
         self.reference = max(self.reference, high)
-        allowed = max(LEAST_WARMING, SWINGS * (high - low) / 2.56)
+        sparse = span > age * MONTH / 10  # a few readings then span a change of season
+        allowed = max(LEAST_WARMING * (2 if sparse else 1), SWINGS * (high - middle) / 1.28)
         ceiling = self.first + CREEP + SEASONS * float(span > MONTH)
-        self.limit = min(self.reference + allowed, max(ceiling, self.first + allowed))
+        self.limit = min(self.reference + allowed, ceiling)
         self.reference = min(self.reference, self.limit - LEAST_WARMING)

@@ -16,7 +16,7 @@ from .operation import UNBEARABLE
 # %% auto #0
 __all__ = ['LOUD', 'TOO_HIGH', 'KNOCK', 'PROOF', 'Leap']
 
-# %% ../../nbs/658_switch_on.ipynb #7cb2ecb0
+# %% ../../nbs/658_switch_on.ipynb #852e4e3b
 LOUD, TOO_HIGH = math.log(UNBEARABLE / 1.5), math.log(2 * UNBEARABLE)
 KNOCK, PROOF = 2, 25  # snapshots
 
@@ -26,9 +26,11 @@ class Leap:
     "The snapshots that are far louder than a baseline which may be that of a standing machine."
 
     rows: list[list[float]] = field(default_factory=list)  # the latest, each after its rise
+    quiet: int = 0  # snapshots before the first
+    base: list[float] = field(default_factory=list)  # each indicator's reference then
     count: int = 0
     spell: int = 0  # in a row, up to now
-    height: float = 0.0  # of the first few
+    height: float = 0.0  # of the first few of the spell
     held: bool = False
     settled: bool = False  # the baseline is that of a running machine
 
@@ -43,13 +45,13 @@ class Leap:
         self.rows = [*self.rows[1 - RECENT :], [rise, *row]]
         self.count, self.spell = self.count + 1, self.spell + 1
         rises = [r[0] for r in self.rows]
-        if self.count <= 3:
-            self.height = median(rises)
+        if self.spell <= 3:
+            self.height = median(rises[-self.spell :])
         self.settled = min(rises[-3:]) > self.height + math.log(FACTORS["level"][2])
         self.held = may_hold and self.height > TOO_HIGH and not self.settled
         return [] if self.held else [*waiting, row]
 
-    def was_switching_on(self, age: int) -> bool:
-        "`age` counts the snapshots that were judged."
-        lasted = self.held or (self.height > math.log(UNBEARABLE) and 2 * self.count >= age)
-        return lasted and self.count >= PROOF and not self.settled
+    @property
+    def was_switching_on(self) -> bool:
+        lasted = self.held or (self.height > math.log(UNBEARABLE) and self.count >= self.quiet)
+        return lasted and self.spell > KNOCK and self.count >= PROOF and not self.settled

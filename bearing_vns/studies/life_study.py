@@ -65,7 +65,7 @@ def left_out(name: str, data: Path | None = None, out: Path | None = None) -> pl
         )
     return pl.DataFrame(table).with_columns(pl.col(pl.Float64).round_sig_figs(4))
 
-# %% ../../nbs/847_life_study.ipynb #944c58a0
+# %% ../../nbs/847_life_study.ipynb #ed7707aa
 LEARNING = [f"Bearing{c}_{i}" for c in (1, 2, 3) for i in (1, 2)]
 CUTS = {  # the snapshots given, and the official seconds left
     "Bearing1_3": (1802, 5730), "Bearing1_4": (1139, 339), "Bearing1_5": (2302, 1610),
@@ -94,7 +94,7 @@ def challenge(name: str, data: Path | None = None, out: Path | None = None) -> p
         "low": round(life.low_s),
         "high": round(life.high_s),
     }
-    seconds |= {"age": round(from_age(lives, monitor.log.age)[1]), "constant": round(constant)}
+    seconds |= {"age": round(from_age(lives, monitor.age)[1]), "constant": round(constant)}
     return pl.DataFrame([{"run": name, "state": monitor.state, **seconds}])
 
 # %% ../../nbs/847_life_study.ipynb #84df4340

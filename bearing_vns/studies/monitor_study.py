@@ -29,7 +29,7 @@ from .peers import three_sigma_alarming
 # %% auto #0
 __all__ = ['SPEEDS', 'CASES', 'alarms_on_run', 'simulated_alarms', 'update_cost']
 
-# %% ../../nbs/845_monitor_study.ipynb #30b44178
+# %% ../../nbs/845_monitor_study.ipynb #f0f94b89
 def _alarming(run: Run) -> Mask:
     monitor = Monitor()
     return np.array([monitor.alarming for _ in monitor.follow(run)])
@@ -46,13 +46,15 @@ def alarms_on_run(name: str, data: Path | None = None, out: Path | None = None) 
     n, rows = len(run), []
     healthy = -(-n // (2 if name in HEALTHY_HALVES else 10))
     for method, alarming in methods.items():
-        raised = stretches_of(alarming)[:, 0]
+        raised, ended = stretches_of(alarming).T
         first, true = int([*raised, n][0]), raised[raised >= healthy]
+        strict = raised[(raised >= healthy) & (ended > STEPS.get(name, 0))]
         late = max(5, n / 100)
         rows.append(
             {"run": name, "method": method, "snapshots": n, "healthy": healthy}
             | {"alarm": first if first < n else None, "false": len(raised) - len(true)}
             | {"cleared": len(true) - int(alarming[-1]), "warning_s": 10 * int(n - [*true, n][0])}
+            | {"strict_false": len(raised) - len(strict), "strict_s": 10 * int(n - [*strict, n][0])}
             | {"standing_s": 10 * int(n - raised[-1]) if alarming[-1] else 0}
             | {"in_time": first <= STEPS[name] + late if name in STEPS else None}
         )
