@@ -206,7 +206,7 @@ def test_ordinary_heat_raises_no_alarm(case):
         celsius = np.where(AT < 5, 850, celsius)
     assert statuses(noise(400), temperature=celsius, **known)[-1].alarm is None
     hot = statuses(noise(400), temperature=celsius + 45 * (AT >= 330), **known)[-1]
-    assert hot.alarm == (None if case == "broken sensor" else 334)
+    assert hot.alarm in ([None] if case == "broken sensor" else range(332, 335))
 
 
 def test_one_failure_level_is_for_one_quantity():

@@ -47,7 +47,7 @@ class Memory:
         older = -(-(self.count - len(self.recent)) // self.stride)
         return np.array(self.sample[:older] + list(self.recent))
 
-# %% ../../nbs/655_memory.ipynb #ca33ab42
+# %% ../../nbs/655_memory.ipynb #636224e4
 FAMILIAR = 8  # snapshots
 STEEPEST = {"rpm": (-8.0, 8.0), "load": (-4.0, 4.0)}
 STEEPEST_SHAPE = 1.0
@@ -74,7 +74,7 @@ class Operation:
     @cached_property
     def unproved(self) -> list[float]:
         "The effect of the last change, if that led to a condition never seen before."
-        here = self.near(self.seen[-1].tolist()).all(axis=1)
+        here = np.asarray(self.near(self.seen[-1].tolist()).all(axis=1))
         if self.curve is None or not (since := int(here.argmax())) or not here[since:].all():
             return []
         before, after = self.effect(self.seen[[since - 1, -1]])
