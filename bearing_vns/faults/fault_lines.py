@@ -19,7 +19,7 @@ from ..signal.envelope import PAD, Envelopes
 # %% auto #0
 __all__ = ['FALSE_ALARMS', 'Pattern', 'patterns_of', 'evidence', 'threshold', 'Line', 'Family', 'Search']
 
-# %% ../../nbs/740_fault_lines.ipynb #0d218254
+# %% ../../nbs/740_fault_lines.ipynb #a242f0fc
 @dataclass(frozen=True)
 class Pattern:
     "Where a damaged part puts its lines, in orders."
@@ -28,7 +28,7 @@ class Pattern:
     order: float
     harmonics: tuple[int, ...] = (1, 2, 3)
     sidebands: float = 0.0  # their spacing
-    slip: tuple[float, float] = (0.985, 1.015)
+    slip: tuple[float, float] = (0.98, 1.02)
     width: float = 0.0  # of each line, as a share of its frequency
 
     @cached_property
