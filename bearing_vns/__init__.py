@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 __version__ = "0.1.0"
 
 if TYPE_CHECKING:
+    from .app.fleet import fleet as fleet
     from .app.report import write_report as write_report
     from .base.errors import InputError as InputError
     from .clustering.estimators import CMOClustering as CMOClustering
@@ -67,6 +68,7 @@ _HOMES = {
     "example_finding": "faults.one_spectrum",
     "example_run": "data.shipped",
     "extract_features": "signal.features",
+    "fleet": "app.fleet",
     "health_states": "health.states",
     "indicators": "signal.indicators",
     "monitor_run": "health.monitor_run",

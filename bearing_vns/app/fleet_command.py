@@ -11,7 +11,7 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from .fleet import fleet
-from .monitor_command import ALARM_EXIT, _level
+from .monitor_command import ALARM_EXIT, level_option
 from .options import add_output, add_reading, count, positive, reading, say_where
 
 # %% auto #0
@@ -26,7 +26,7 @@ def add_options(parser: ArgumentParser) -> None:
     add("--interval", type=positive, metavar="S", help="seconds between snapshots with no times")
     add(
         "--failure-level",
-        type=_level,
+        type=level_option,
         action="append",
         default=[],
         metavar="[NAME=]X",

@@ -21,7 +21,7 @@ from ..data.built_sets import built_member, open_built
 from ..data.columns import role, split_unit, words
 from ..data.folders import NOT_DATA
 from ..data.headers import parse_setting
-from ..data.manifests import _is_speed, _setting
+from ..data.manifests import is_speed_column, setting_column
 from ..data.named_tables import name_of, read_cells
 from ..data.recording import Channel
 
@@ -143,10 +143,10 @@ def _value(
 ) -> Any:
     several = [part.strip() for part in re.split("[;|]", text) if part.strip()]
     match key:
-        case "rpm" if not _is_speed(heading, [text]):
+        case "rpm" if not is_speed_column(heading, [text]):
             raise InputError(f"its speed is {text!r}, in no unit", "Head that column rpm.")
         case "fs" | "rpm":
-            return _setting(heading, [text])[0]
+            return setting_column(heading, [text])[0]
         case "bearing":
             return find_bearing(text, bearings)
         case "interval":

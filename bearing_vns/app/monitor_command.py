@@ -15,13 +15,13 @@ from .options import add_output, add_reading, count, positive, reading, say_wher
 from ..health.monitor_run import monitor_runs
 
 # %% auto #0
-__all__ = ['ALARM_EXIT', 'add_options', 'run']
+__all__ = ['ALARM_EXIT', 'level_option', 'add_options', 'run']
 
 # %% ../../nbs/925_monitor_command.ipynb #c59af687
 ALARM_EXIT = 3  # 1 is a crash, and 2 is bad input
 
 
-def _level(text: str) -> tuple[str, float]:
+def level_option(text: str) -> tuple[str, float]:
     name, _, level = text.rpartition("=")
     return name.strip(), positive(level)
 
@@ -48,7 +48,7 @@ def add_options(parser: ArgumentParser) -> None:
     )
     add(
         "--failure-level",
-        type=_level,
+        type=level_option,
         action="append",
         default=[],
         metavar="[NAME=]X",

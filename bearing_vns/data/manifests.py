@@ -27,7 +27,7 @@ from .readers import WITH_CURRENT, read_recording
 from .recording import Channel, Recording, pick_channels
 
 # %% auto #0
-__all__ = ['Entry', 'entries_of']
+__all__ = ['Entry', 'entries_of', 'setting_column', 'is_speed_column']
 
 # %% ../../nbs/287_manifests.ipynb #4ad57adc
 @dataclass(frozen=True)
@@ -123,7 +123,7 @@ def _built(built: BuiltSet) -> Iterator[Entry]:
         yield Entry(built.folder / name, {"file": name, "label": label, "bearing": bearing})
 
 
-def _setting(heading: str, texts: list[str | None]) -> list[float | None]:
+def setting_column(heading: str, texts: list[str | None]) -> list[float | None]:
     "A column of rates in Hz or speeds in rpm, with `None` for a cell with no number."
     name, unit = split_unit(heading)
     kilo, numbers = unit.lower() == "khz", []
@@ -135,7 +135,7 @@ def _setting(heading: str, texts: list[str | None]) -> list[float | None]:
     return [float(n) or None for n in in_standard_unit(Column(name, np.array(numbers), unit))]
 
 
-def _is_speed(heading: str, texts: list[str | None]) -> bool:
+def is_speed_column(heading: str, texts: list[str | None]) -> bool:
     "With no unit, a small number may be a setting's code."
     fast = all(re.fullmatch(r"\d{3,}([.,]\d+)?", text) for text in texts if text)
     return role(*split_unit(heading)) == "rpm" and (
@@ -151,8 +151,12 @@ def _listed(manifest: Any, folder: Path) -> Iterator[Entry]:
         )
         columns[key] = cells.pop(found[0]).fill_null("").to_list() if found else None
     files, kinds = columns["file"] or [], {h: role(*split_unit(h)) for h in cells}
-    rates = [_setting(h, cells.pop(h).to_list()) for h in kinds if kinds[h] == "rate"]
-    speeds = [_setting(h, cells[h].to_list()) for h in cells if _is_speed(h, cells[h].to_list())]
+    rates = [setting_column(h, cells.pop(h).to_list()) for h in kinds if kinds[h] == "rate"]
+    speeds = [
+        setting_column(h, cells[h].to_list())
+        for h in cells
+        if is_speed_column(h, cells[h].to_list())
+    ]
     for key in ("label", "bearing"):
         columns[key] = one_spelling(columns[key] or [])
     columns |= {name: texts.fill_null("").to_list() for name, texts in cells.items()}

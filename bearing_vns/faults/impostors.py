@@ -13,14 +13,14 @@ from .listening import Heard
 # %% auto #0
 __all__ = ['TRUSTED', 'DOUBTED', 'RULED_OUT', 'suspicion']
 
-# %% ../../nbs/742_impostors.ipynb #95238434
+# %% ../../nbs/742_impostors.ipynb #20f9a9c9
 TRUSTED, DOUBTED, RULED_OUT = range(3)
 
 
-def _height(family: Family, heard: Heard, orders_away: float) -> float:
+def _height(family: Family, heard: Heard, orders_away: float, wander: float = 0) -> float:
     "Of the whole spectrum at that distance from a family's first line, over that line's."
     power, step = heard.spectra.power[family.view], heard.spectra.step
-    reach = 1 + int(family.pattern.width / 2 * family.hz / step)
+    reach = 1 + int(max(family.pattern.width / 2, min(wander, 0.03)) * family.hz / step)
     bins = (round((family.hz + away * heard.speed.best) / step) for away in (orders_away, 0))
     there, here = (
         power[max(k - reach, 0) : max(k + reach + 1, 0)].max(initial=1e-12) for k in bins
@@ -35,7 +35,8 @@ def _synchronous(family: Family, heard: Heard) -> int:
     nearer = (
         abs(family.hz - whole * speed.best) < abs(family.hz - family.pattern.order * speed.best) / 2
     )
-    level = min(_height(family, heard, away) for away in (-2, 2)) > 0.7
+    beside = (_height(family, heard, away, speed.high / speed.low - 1) for away in (-2, 2))
+    level = min(beside) > (0.75 if family.pattern.sidebands == 1 else 0.5)
     return RULED_OUT if nearer or level else DOUBTED
 
 

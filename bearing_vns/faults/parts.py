@@ -54,7 +54,7 @@ def _without(family: Family, heard: Heard) -> Floats:
     places = np.abs(multiples(family.hz, step * heard.amplitude.shape[1])[:, None] + sides).ravel()
     return without_lines(heard.amplitude, places / step, 0.002 + family.pattern.width / 2)
 
-# %% ../../nbs/743_parts.ipynb #8849d181
+# %% ../../nbs/743_parts.ipynb #a1b19be7
 FAINT, PLAIN, CLEAR, DEEP = 0.12, 0.25, 0.3, 0.4
 AMPLE = 35  # about twice the threshold
 
@@ -88,6 +88,7 @@ def name_parts(heard: Heard, false_alarms: float = FALSE_ALARMS) -> Parts:
         return Parts([], found)
     share = 0.6 if first.pattern.part == "ball" else 0.4  # a ball's sidebands lie everywhere
     second = [f for f in rest if worth(f) >= max(PLAIN, share * worth(first))]
+    second = [family for family in second if suspicion(family, heard) != RULED_OUT]
     # A ball's sidebands tell it from a race only if the cage has made a few turns.
     settled = first.sideband_db > 15 and heard.hears_cage
     certain = doubt == TRUSTED and (settled or not any(same_lines(first, f, heard) for f in others))

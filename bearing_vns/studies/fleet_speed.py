@@ -48,7 +48,7 @@ def simulated_fleet(folder: Path, n: int) -> Path:
             pl.DataFrame({"date": days, "rms (g)": levels.round(4)}).write_csv(f"{path}.csv")
     return folder
 
-# %% ../../nbs/886_fleet_speed.ipynb #304eeba7
+# %% ../../nbs/886_fleet_speed.ipynb #7fa57d9f
 def _measured(source: Path, out: Path, jobs: int) -> Row:
     psutil, started, peak = peer_module("psutil"), perf_counter(), 0
     before = sum(os.times()[2:4])  # of finished child processes
@@ -83,11 +83,13 @@ def scaling(n: int) -> Iterator[Row]:
 FIGURES = """
 import bearing_vns as bv
 from bearing_vns.app.machine_report import history_section
+from bearing_vns.base.plotting import image_html
 from bearing_vns.health.monitor_run import monitor_run
 from bearing_vns.studies.benchmarks import race
 states = bv.health_states(bv.simulate_run(365, waveforms={waveforms}, random_state=0))
 live = monitor_run(states.run)
-row = race("", lambda: history_section(states, live, live.alarm), states.image_uri)
+sketch = lambda: history_section(states, live, live.alarm)
+row = race("", sketch, lambda: image_html(states.plot, ""))
 print(row["ours_s"], row["peer_s"])
 """
 

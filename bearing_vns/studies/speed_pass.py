@@ -15,12 +15,13 @@ from .benchmarks import python, speed_table
 # %% auto #0
 __all__ = ['SIZES', 'INPUTS', 'JOBS', 'SCRIPT', 'timed_job']
 
-# %% ../../nbs/889_speed_pass.ipynb #4499a34e
+# %% ../../nbs/889_speed_pass.ipynb #4fb233c4
 SIZES = {"small": 1, "large": 20, "ten times that": 200}  # `n` in the jobs
 # What `n` = 1 stands for, and how that input is made.
 INPUTS = {
     "0.5 s": "rec = made('inner', n / 2); np.save('a.npy', rec.samples)",
-    "0.5 s of CSV": "np.savetxt('a.csv', made('inner', n / 2).samples.T, '%.5f', header='ax', comments='')",
+    "0.5 s of CSV": "x = made('inner', n / 2).samples.T\n"
+    "np.savetxt('a.csv', x, '%.5f', header='ax', comments='')",
     "25 snapshots": "run = bv.simulate_run(25 * n, 'gradual', random_state=1); os.mkdir('run')\n"
     "for i in range(len(run)): np.save(f'run/{i}.npy', run.snapshot(i).samples)\n"
     "run = bv.read_run('run', fs=25_600)",
