@@ -72,7 +72,7 @@ def evidence(ratio: Floats, m: Floats | float, n: Floats | float) -> Floats:
 def threshold(looks: float, lines: int, false_alarms: float) -> float:
     return float(np.log(looks / false_alarms) + 0.6 * max(0, lines - 3))
 
-# %% ../../nbs/740_fault_lines.ipynb #0ad25adf
+# %% ../../nbs/740_fault_lines.ipynb #3eb7d5d6
 @dataclass(frozen=True)
 class Line:
     "A line that supports a finding."
@@ -144,8 +144,9 @@ class Search:
         "The deepest family of this pattern that noise does not explain."
         hz, ratio, bins = self.lay(pattern)
         needed, count = threshold(ratio[0].size, len(hz), false_alarms), len(pattern.harmonics)
-        slip, view = np.nonzero(ratio[0] > 3)  # two knocks make ripples that reach twice the floor
-        ratio = ratio[:, slip, view]
+        cases = np.flatnonzero(ratio[0] > 3)  # two knocks make ripples that reach twice the floor
+        slip, view = np.divmod(cases, ratio.shape[2])
+        ratio = ratio.reshape(len(hz), -1).take(cases, axis=1)
         weight = evidence(ratio, bins, self.spectra.floor_bins) * self.spectra.averaged[view]
         total = weight.sum(axis=0)
         if not (passed := total > needed).any():

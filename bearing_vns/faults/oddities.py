@@ -17,14 +17,15 @@ from .parts import CLEAR, FAINT, PLAIN, Parts, worth
 # %% auto #0
 __all__ = ['MIN_IMPACTS', 'oddities', 'unusable', 'shortfall']
 
-# %% ../../nbs/745_oddities.ipynb #6aa97462
+# %% ../../nbs/745_oddities.ipynb #696e6bef
 def _deep_lines(heard: Heard, false_alarms: float) -> list[tuple[float, bool]]:
     "The peaks that are deep beyond doubt, deepest first: in Hz, and whether each is a known line."
     spectra = heard.spectra
-    views, bins = np.nonzero(spectra.power > PLAIN**2)
+    views, bins = np.divmod(np.flatnonzero(spectra.power > PLAIN**2), spectra.power.shape[1])
     power, floor = spectra.power[views, bins], spectra.floor[views, bins]
     weight = evidence(power / floor, 1, spectra.floor_bins) * spectra.averaged[views]
-    real = weight > threshold(spectra.power.size, 1, false_alarms)
+    if not (real := weight > threshold(spectra.power.size, 1, false_alarms)).any():
+        return []
     real &= (np.sqrt(power) - np.sqrt(2 * floor) > PLAIN) & (
         bins * spectra.step > heard.speed.best / 4
     )
@@ -70,7 +71,7 @@ def oddities(
             doubts.setdefault("odd", f"A line at {hz:.1f} Hz ({hz / shaft:.2f} orders) {whose}.")
     return list(doubts.values()), list(remarks.values())
 
-# %% ../../nbs/745_oddities.ipynb #9777d30d
+# %% ../../nbs/745_oddities.ipynb #66866657
 MIN_IMPACTS = 7  # on the outer race; fewer make no line
 
 
@@ -89,7 +90,7 @@ def shortfall(heard: Heard, fs: float) -> str:
     if fs < max(2000, 12 * heard.bearing.inner * heard.speed.best):
         return f"At {fs:g} samples a second, the ringing of impacts is out of reach."
     spectra = heard.spectra
-    quietest = (spectra.floor.mean(axis=1) / spectra.averaged).min()
+    quietest = (spectra.floor[:, spectra.floor.shape[1] // 3] / spectra.averaged).min()
     if 40 * quietest > CLEAR**2:  # a line needs about 40 times the floor to pass in one frame
         return "It has too few samples for a clear fault to stand out."
     return ""

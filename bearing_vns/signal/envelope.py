@@ -83,7 +83,7 @@ def whiten(spectrum: Floats, width: int) -> Floats:
     power = spectrum.real**2 + spectrum.imag**2
     return np.asarray(spectrum / np.sqrt(np.maximum(local_floor(power, width), power / TONE)))
 
-# %% ../../nbs/340_envelope.ipynb #c6d61f8f
+# %% ../../nbs/340_envelope.ipynb #1b287867
 @lru_cache(maxsize=4)
 def band_tree(bins: int, samples: int) -> tuple[list[Ints], Ints]:
     "For envelopes of `samples`: the bins of each width's bands, and every band's edges."
@@ -98,19 +98,20 @@ def _views(white: Floats, levels: list[Ints], samples: int) -> Floats:
     views, first = np.zeros((2, sum(map(len, levels)), PAD * samples), np.float32), 0
     for bins in levels:
         band = white[bins]
-        parts = band.view(np.float32)
-        band *= (np.vecdot(parts, parts) + 1e-20)[:, None] ** -0.5  # to a mean square of 1
-        envelope = np.abs(fft.ifft(band, size := max(band.shape[1], samples), norm="ortho"))
-        envelope *= size**0.5
-        # Near its mean of 0.89, an envelope e and 1.56 log(e + 0.5) swing by the same share.
-        for kept, view, gain in ((0, np.log(envelope + 0.5), 1.56), (1, envelope**2, 0.5)):
-            weights = np.full(size // samples, gain * samples / size, np.float32)
-            short = (
-                np.dot(view.reshape(-1, len(weights)), weights) if size > samples else gain * view
-            )
-            views[kept, first : first + len(bins), :samples] = short.reshape(-1, samples)
+        parts, size = band.view(np.float32), max(band.shape[1], samples)
+        parts *= np.sqrt(size / (np.vecdot(parts, parts) + 1e-20))[:, None]  # to a mean square of 1
+        both = np.empty((2, len(band), size), np.float32)
+        envelope = np.abs(fft.ifft(band, size, norm="ortho"), out=both[1])
+        np.log(envelope + 0.5, out=both[0])
+        envelope *= envelope
+        if (group := size // samples) > 1:
+            both = both.reshape(-1, group) @ np.full(group, 1 / group, np.float32)
+        views[:, first : first + len(band), :samples] = both.reshape(2, -1, samples)
         first += len(bins)
     views[..., :samples] -= views.sum(axis=-1, keepdims=True) / samples
+    # Near its mean of 0.89, an envelope e and 1.56 log(e + 0.5) swing by the same share.
+    views[0] *= 1.56
+    views[1] *= 0.5
     return views.reshape(-1, PAD * samples)
 
 # %% ../../nbs/340_envelope.ipynb #d848c75c
