@@ -1913,8 +1913,6 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                                                                            'bearing_vns/studies/benchmarks.py'),
                                                 'bearing_vns.studies.benchmarks.race': ( 'benchmarks.html#race',
                                                                                          'bearing_vns/studies/benchmarks.py'),
-                                                'bearing_vns.studies.benchmarks.show': ( 'benchmarks.html#show',
-                                                                                         'bearing_vns/studies/benchmarks.py'),
                                                 'bearing_vns.studies.benchmarks.speed_table': ( 'benchmarks.html#speed_table',
                                                                                                 'bearing_vns/studies/benchmarks.py')},
             'bearing_vns.studies.checks': { 'bearing_vns.studies.checks.check': ('checks.html#check', 'bearing_vns/studies/checks.py'),

@@ -26,15 +26,15 @@ from sklearn.datasets import make_blobs
 from ..base.arrays import Floats
 from ..clustering.estimators import CMOClustering, VNSClustering
 from ..clustering.objective import objective
-from ..data.shipped import example_run, shipped_table
+from ..data.shipped import example_run
 from ..data.simulated_runs import simulate_run
 from ..health.states import health_states
 from ..signal.aggregation import paper_points
 from .peers import change_points
 
 # %% auto #0
-__all__ = ['Row', 'PANDAS_LOOP', 'PEAK', 'FIRST_FIT', 'BENCHMARKS', 'race', 'python', 'speed_table', 'show', 'folder_to_states',
-           'memory', 'clustering', 'growth', 'first_run', 'benchmark']
+__all__ = ['Row', 'PANDAS_LOOP', 'PEAK', 'FIRST_FIT', 'BENCHMARKS', 'race', 'python', 'speed_table', 'folder_to_states', 'memory',
+           'clustering', 'growth', 'first_run', 'benchmark']
 
 # %% ../../nbs/850_benchmarks.ipynb #3016b131
 Row = dict[str, Any]
@@ -58,7 +58,7 @@ def python(*arguments: str | Path, **environment: str) -> str:
     command, env = [sys.executable, *arguments], os.environ | environment
     return subprocess.run(command, env=env, check=True, capture_output=True, text=True).stdout
 
-# %% ../../nbs/850_benchmarks.ipynb #ff2586c2
+# %% ../../nbs/850_benchmarks.ipynb #2795a4be
 def speed_table(name: str, rows: Iterator[Row]) -> pl.DataFrame:
     "A benchmark's rows, with the hardware."
     info = Path("/proc/cpuinfo")
@@ -67,15 +67,6 @@ def speed_table(name: str, rows: Iterator[Row]) -> pl.DataFrame:
     hardware += f"{platform.system()}, Python {platform.python_version()}"
     table = pl.DataFrame([{"benchmark": name, **row, "hardware": hardware} for row in rows])
     return table.with_columns(pl.col(pl.Float64).round_sig_figs(4))
-
-
-def show(name: str, table: str = "speed") -> pd.DataFrame:
-    "A shipped benchmark, for reading."
-    rows = pd.DataFrame(shipped_table(table).filter(benchmark=name).to_dict(as_series=False))
-    rows.insert(4, "times faster", rows.peer_s.astype(float) / rows.ours_s)
-    rows = rows.rename(columns={"ours_s": "ours, s", "peer_s": "peer, s", "peak_mb": "peak, MB"})
-    rows = rows.set_index("job").drop(columns=["benchmark", "hardware"]).dropna(axis=1, how="all")
-    return rows.map("{:.3g}".format).replace("nan", "").rename_axis(None)
 
 # %% ../../nbs/850_benchmarks.ipynb #2d50bd18
 PANDAS_LOOP = """
