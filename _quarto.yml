@@ -61,9 +61,19 @@ website:
       - section: Feature selection
         contents: "5*.ipynb"
       - section: Health
-        contents: "6*.ipynb"
+        contents:
+          - section: With hindsight
+            contents: "6[0-4]*.ipynb"
+          - section: Live
+            contents: "6[5-9]*.ipynb"
       - section: Faults
-        contents: "7*.ipynb"
+        contents:
+          - section: Paper 1's knowledge base
+            contents: "7[0-2]*.ipynb"
+          - section: With no training
+            contents: "7[3-5]*.ipynb"
+          - section: A trained classifier
+            contents: "7[6-9]*.ipynb"
       - section: Studies
         contents: "8*.ipynb"
       - text: "---"

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 NOTEBOOKS = sorted((Path(__file__).parents[1] / "nbs").glob("*.ipynb"))
-CHECK = re.compile(r"^@check\((\w+)\)\ndef (\w+)\(", re.MULTILINE)
+CHECK = re.compile(r"^@(?:exercises\.)?check\((\w+)\)\ndef (\w+)\(", re.MULTILINE)
 SOLUTION = re.compile(r"<details><summary>Solution</summary>\n\n.*?```python\n(.*?)```", re.DOTALL)
 
 
