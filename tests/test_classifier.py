@@ -1,7 +1,10 @@
 """`FaultClassifier`, its saved file, and the commands that name faults."""
 
 import json
+import os
+import tracemalloc
 import zipfile
+from argparse import ArgumentParser
 
 import numpy as np
 import pytest
@@ -9,7 +12,11 @@ import soundfile
 from sklearn.base import clone
 
 import bearing_vns as bv
+from bearing_vns.app import batch
 from bearing_vns.app.cli import main
+from bearing_vns.app.options import add_reading
+from bearing_vns.base import workers
+from bearing_vns.faults.decision import Decision
 
 FAULTS = 3 * ["healthy", "inner", "outer"]
 RIG = ["--rpm", "1800", "--bearing", "6205"]
@@ -150,3 +157,97 @@ def test_states_names_the_fault_of_the_late_states(tmp_path, capsys):
     assert main(["states", str(tmp_path), *rig, "--json", "--report", str(page)]) == 0
     assert [s["fault"] for s in lines(capsys)[0]["states"]] == [None, "outer"]
     assert "damage to the outer race" in page.read_text()
+
+
+def test_classify_gives_a_script_no_label_unless_it_is_an_answer(
+    model, folder, capsys, monkeypatch
+):
+    shares = [{"a": 0.6, "b": 0.4}, {"a": 0.5, "b": 0.5}, {"a": 0.9, "b": 0.1}]
+    decisions = map(Decision, shares, shares, [True, True, False])
+    monkeypatch.setattr(bv.FaultClassifier, "decide", lambda *_: next(decisions))
+    saved = str(model.save(folder / "a.model"))
+    assert main(["classify", saved, str(folder / "inner"), "absent.wav", *RIG, "--json"]) == 2
+    assert [(row["verdict"], row["label"], row["nearest"]) for row in lines(capsys)] == [
+        ("recognised", "a", "a"),
+        ("inconclusive", None, "a"),
+        ("unfamiliar", None, "a"),
+        (None, None, None),
+    ]
+
+
+@pytest.mark.parametrize("kind", ["classifier", "knowledge-base"])
+@pytest.mark.parametrize(
+    ("row", "code", "said"),
+    [
+        ("inner/B1/1.wav,=1+1,B2", 2, "listed twice"),
+        ("absent.wav,<b>,B2", 2, "at least two classes"),
+        ("outer/B2/1.wav,<b>,", 0, "No bearing is given for"),
+    ],
+)
+def test_a_flawed_manifest_of_labels(folder, capsys, kind, row, code, said):
+    (listed := folder / "list.csv").write_text(f"file,label,bearing\ninner/B1/1.wav,=1+1,B1\n{row}")
+    saved, page = folder / "a.model", folder / "r.html"
+    options = ["-o", str(saved), "--model", kind, "--report", str(page), *RIG]
+    assert main(["learn", str(listed), *options]) == code and said in capsys.readouterr().err
+    assert not saved.exists() if code else "<td>&lt;b&gt;</td>" in page.read_text()
+
+
+def test_the_report_cannot_replace_the_model(folder, capsys):
+    both = str(folder / "a.html")
+    assert main(["learn", str(folder), "-o", both, "--report", both, *RIG]) == 2
+    assert "would replace the model" in capsys.readouterr().err
+
+
+def test_a_knowledge_base_is_learned_a_file_at_a_time(tmp_path):
+    sizes = [(16_000, 0.2), (12_000, 1), *20 * [(25_600, 8)]]
+    labels, noise = 11 * ["a", "b"], np.random.default_rng(0).normal
+    made = [bv.Recording(noise(size=int(fs * seconds)), fs) for fs, seconds in sizes]
+    rows = [f"{i}.npy,{labels[i]},{fs}" for i, (fs, _) in enumerate(sizes)]
+    (tmp_path / "list.csv").write_text("\n".join(["file,label,fs", *rows]))
+    for i, recording in enumerate(made):
+        np.save(tmp_path / f"{i}.npy", recording.samples[0])
+    whole = bv.KnowledgeBase().fit(made, labels)
+    command = ["learn", str(tmp_path / "list.csv"), "-o", str(tmp_path / "kb"), "--jobs", "1"]
+    assert main([*command, "--model", "knowledge-base"]) == 0  # imports all that it needs
+    tracemalloc.start()
+    main([*command, "--model", "knowledge-base"])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < sum(recording.samples.nbytes for recording in made) / 2
+    learned = bv.KnowledgeBase.load(tmp_path / "kb")
+    assert learned.decide(made[3]).to_dict() == whole.decide(made[3]).to_dict()
+
+
+@pytest.fixture
+def with_pulses(made, tmp_path):
+    """An outer-race fault at 1800 rpm, beside a current and pulses under a given heading."""
+
+    def write(heading):
+        t = np.arange(made[2].n_samples) / 12_000
+        columns = np.c_[made[2].samples[0], np.sin(100 * np.pi * t), 5.0 * (30 * t % 1 < 0.1)]
+        header = f"acc (g),current (A),{heading} (V)"
+        np.savetxt(tmp_path / "a.csv", columns, "%.6f", ",", header=header, comments="")
+        return str(tmp_path / "a.csv")
+
+    return write
+
+
+def test_the_tachometer_is_never_the_wrong_channel(with_pulses, capsys):
+    command = ["diagnose", with_pulses("ch2"), "--fs=12000", "--bearing=6205", "--json"]
+    assert main([*command, "--tachometer=ch2", "--channel=0", "--channel=1"]) == 0
+    assert lines(capsys)[0]["verdict"] == "outer"
+    with_pulses("tacho")
+    assert main([*command, "--tachometer=1", "--supply=50"]) == 2
+    assert "'current' is a current" in capsys.readouterr().err
+
+
+def test_a_file_that_kills_its_process_does_not_stop_a_batch(folder, monkeypatch):
+    monkeypatch.setattr(workers, "MANY", 9)
+    paths = sorted(folder.rglob("*.wav"))
+    soundfile.write(paths[-1], np.arange(5000) % 7 / 10, 8000)
+    add_reading(parser := ArgumentParser())
+    batch.add_files(parser)
+    args = parser.parse_args(["--jobs", "2"])
+    sources = list(map(batch.Source, paths))
+    *rates, last = (r for _, r in batch.each(sources, lambda r: r.fs > 8000 or os._exit(1), args))
+    assert rates == 8 * [True] and "died" in last.cause and last.source == paths[-1]

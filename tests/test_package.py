@@ -7,6 +7,7 @@ import subprocess
 import sys
 import sysconfig
 import venv
+from importlib.util import resolve_name
 
 import pytest
 
@@ -34,14 +35,49 @@ def test_every_public_name_loads(root):
     assert all(getattr(bv, name).__name__ == name for name in bv.__all__)
 
 
-@pytest.mark.parametrize("layer", LAYERS)
-def test_imports_only_go_down(root, layer):
-    for path in (root / "bearing_vns" / layer).glob("*.py"):
-        for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level != 1:
-                parts = (node.module or "").split(".")
-                if node.level or parts.pop(0) == "bearing_vns":
-                    assert set(parts[:1]) <= LAYERS[layer] | {layer, ""}, (path.name, node.module)
+def trespasses(source, layer):
+    """What a module of `layer` imports from a layer that it may not, or by a private name."""
+    names = []
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), f"bearing_vns.{layer}")
+            names += [f"{module}.{alias.name}" for alias in node.names]
+    allowed = tuple(f"bearing_vns.{name}." for name in LAYERS[layer] | {layer})
+    return [
+        name
+        for name in names
+        if name.split(".")[0] == "bearing_vns"
+        and name != "bearing_vns.__version__"
+        and (not f"{name}.".startswith(allowed) or "._" in name)
+    ]
+
+
+def test_imports_only_go_down(root):
+    paths = list((root / "bearing_vns").glob("*/*.py"))
+    assert {path.parent.name for path in paths} == set(LAYERS)
+    assert not list((root / "bearing_vns").glob("*/*/**/*.py"))
+    found = {path: trespasses(path.read_text("utf-8"), path.parent.name) for path in paths}
+    assert not {path: names for path, names in found.items() if names}
+
+
+@pytest.mark.parametrize(
+    ("layer", "source"),
+    [
+        ("base", "from ..data.run import Run"),
+        ("base", "import bearing_vns.data.run"),
+        ("data", "from .. import signal"),
+        ("data", "from bearing_vns import diagnose"),
+        ("data", "import os, bearing_vns as bv"),
+        ("clustering", "from bearing_vns.data import run"),
+        ("health", "def late():\n    from ..faults.diagnosis import diagnose"),
+        ("studies", "from ..app.cli import main"),
+        ("app", "from .batch import _attempt"),
+    ],
+)
+def test_an_import_that_goes_astray_is_seen(layer, source):
+    assert len(trespasses(source, layer)) == 1
 
 
 def run(*command, **options):

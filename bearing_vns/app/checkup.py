@@ -84,7 +84,7 @@ def _read(machine: Machine) -> list[Recording | Run]:
     fs, rpm, bearing = machine.fs, machine.rpm, machine.bearing
     return [*read_runs(path, fs=fs, channel=machine.channel, rpm=rpm, bearing=bearing)]
 
-# %% ../../nbs/964_checkup.ipynb #fd9c5adb
+# %% ../../nbs/964_checkup.ipynb #a4ede384
 Report = tuple[Row, str]  # with the HTML of its page
 _BY_FINDING = {
     "clear": "damaged",
@@ -144,13 +144,13 @@ def _status(states: HealthStates, live: Monitored, fault: StateFault | None) -> 
             "damaged",
             f"{states.headline * (states.onset is not None)}{alarm}{named}{life}".strip(),
         )
-    if jump := next((note for note in states.notes if "too briefly" in note), ""):
-        return "suspect", jump + named
+    if states.late_rise:
+        return "suspect", states.late_rise + named
     if named:
         return "suspect", f"The level has not risen.{named}"
     if len(run) - 1 in run.skipped and len(run) - 2 in run.skipped:  # one may be half written
         return "unknown", f"The latest snapshots are unusable: {run.skipped[len(run) - 1]}."
-    if "check the sensor" in live.reason:
+    if live.status.stopped or live.status.stuck:
         return "unknown", live.reason
     return "ok", states.headline
 

@@ -18,13 +18,13 @@ from ..faults.finding import Finding
 # %% auto #0
 __all__ = ['DETAILED', 'finding_section', 'write_findings', 'write_decisions', 'write_lesson']
 
-# %% ../../nbs/903_fault_report.ipynb #b445a095
+# %% ../../nbs/903_fault_report.ipynb #f1861c0a
 DETAILED = 20
 _ON_FINDINGS = """A damaged part strikes at a rate that the speed and the bearing's geometry fix.
 The dotted lines mark those rates, and rings mark the lines that were found. "Depth" is the share
 by which they modulate the vibration. A finding is only as right as the speed and the geometry."""
 _ON_MODELS = """A model knows only the classes that it learned. "Difference" is the distance from a
-class, in units of the scatter learned. A class is tested only if it has several bearings."""
+class, in units of the scatter learned. The classifier tests each class of several bearings."""
 
 
 def finding_section(name: str, finding: Finding) -> str:

@@ -16,7 +16,7 @@ from ..health.monitored import Monitored
 # %% auto #0
 __all__ = ['ON_MONITORING', 'monitor_section', 'write_monitor_report']
 
-# %% ../../nbs/924_monitor_report.ipynb #7be56c83
+# %% ../../nbs/924_monitor_report.ipynb #85aef7d9
 ON_MONITORING = """Snapshots count from 0. Each was judged from those before it alone, against this
 bearing's own past: the baseline need not be healthy. A lasting rise can also come from unbalance, a
 remounted sensor or an unrecorded change of speed, so confirm it before you replace the bearing.
@@ -32,9 +32,7 @@ def monitor_section(result: Monitored) -> str:
         f"<h1>Monitor: {escape(run.name)}</h1>",
         finding_box(result.headline, result.reason, result.urgent),
         result.image_html(),
-        f'<h2>Alarms</h2><div class="wide">{html_table(result.rows())}</div>'
-        if result.alarms
-        else "",
+        f"<h2>Alarms</h2>{html_table(result.rows())}" if result.alarms else "",
         bullets("Notes", result.notes),
         bullets("Skipped snapshots", result.skipped_lines(most=1000)),
         bullets("What was read", read),

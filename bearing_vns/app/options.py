@@ -18,9 +18,10 @@ from ..data.bearing import PARTS, Bearing, find_bearing
 from ..data.bearing_table import read_bearings
 
 # %% auto #0
-__all__ = ['positive', 'add_reading', 'count', 'reading', 'add_output', 'add_json', 'say_where']
+__all__ = ['ALARM_EXIT', 'positive', 'add_sampling', 'add_reading', 'count', 'add_jobs', 'add_watching', 'reading', 'add_output',
+           'add_json', 'say_where']
 
-# %% ../../nbs/904_options.ipynb #0810a641
+# %% ../../nbs/904_options.ipynb #f09fe953
 def positive(text: str) -> float:
     try:
         if 0 < float(text) < math.inf:
@@ -36,13 +37,18 @@ def _page(text: str) -> Path:
     return Path(text)
 
 
-def add_reading(parser: argparse.ArgumentParser) -> None:
+def add_sampling(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--fs", type=positive, metavar="HZ", help="sampling rate, if the files do not say")
-    add("--rpm", type=positive, metavar="N", help="shaft speed")
     add(
         "--channel", action="append", metavar="NAME_OR_INDEX", help="use only this; may be repeated"
     )
+
+
+def add_reading(parser: argparse.ArgumentParser) -> None:
+    add_sampling(parser)
+    add = parser.add_argument
+    add("--rpm", type=positive, metavar="N", help="shaft speed")
     one_of = parser.add_mutually_exclusive_group().add_argument
     one_of("--bearing", metavar="NAME", help="built in, as 6205, or from --bearings")
     one_of("--geometry", metavar="N,BALL,PITCH[,ANGLE]", help="count, diameters in mm, degrees")
@@ -55,6 +61,36 @@ def count(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 2**31:
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive whole number")
     return int(text)
+
+
+def add_jobs(parser: argparse.ArgumentParser, cluster: bool = False) -> None:
+    add = parser.add_argument
+    add("--jobs", type=count, default=-1, metavar="N", help="cores to use; default: all")
+    if cluster:
+        add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+# %% ../../nbs/904_options.ipynb #abbd49ef
+ALARM_EXIT = 3  # 1 is a crash, and 2 is bad input
+
+
+def _level(text: str) -> tuple[str, float]:
+    name, _, level = text.rpartition("=")
+    return name.strip(), positive(level)
+
+
+def add_watching(parser: argparse.ArgumentParser, alarm: str) -> None:
+    "`alarm` says when the exit code is `ALARM_EXIT`."
+    add = parser.add_argument
+    add("--interval", type=positive, metavar="S", help="seconds between snapshots with no times")
+    add(
+        "--failure-level",
+        type=_level,
+        action="append",
+        default=[],
+        metavar="[NAME=]X",
+        help="the level, or an indicator's value, at which life ends",
+    )
+    add("--exit-on-alarm", action="store_true", help=f"exit with {ALARM_EXIT} {alarm}")
 
 # %% ../../nbs/904_options.ipynb #75a27d14
 def _bearing(args: Namespace) -> Bearing | None:

@@ -15,7 +15,7 @@ from ..base.saving import save
 # %% auto #0
 __all__ = ['write_page', 'bullets', 'finding_box']
 
-# %% ../../nbs/900_page.ipynb #804f3022
+# %% ../../nbs/900_page.ipynb #402b014a
 _PAGE = """<!doctype html>
 <html lang="en">
 <head>
@@ -33,7 +33,7 @@ h1 {{ font-size: 1.6rem; }} h2 {{ font-size: 1.1rem; margin-top: 1.6rem; }}
 img {{ max-width: 100%; }} th {{ overflow-wrap: normal; }}
 table {{ border-collapse: collapse; margin: 1rem 0; display: block; overflow-x: auto; }}
 th, td {{ text-align: left; padding: .25rem 1.4rem .25rem 0; border-bottom: 1px solid #d8dde3; }}
-.wide {{ overflow-x: auto; }} td {{ overflow-wrap: break-word; }}
+td {{ overflow-wrap: break-word; }}
 footer {{ color: #555e6b; font-size: .875rem; margin-top: 2rem; }}
 </style>
 </head>

@@ -9,10 +9,10 @@ import re
 from typing import Any
 
 # %% auto #0
-__all__ = ['html_as_markdown']
+__all__ = ['mend_cell']
 
-# %% ../../nbs/930_site.ipynb #d0e83b8f
-def html_as_markdown(cell: Any) -> None:
+# %% ../../nbs/930_site.ipynb #608f47aa
+def mend_cell(cell: Any) -> None:
     source, outputs = cell.get("source", ""), cell.get("outputs") or []
     if signature := re.search(r"^show_doc\(([\w.]+)\)$", source, re.MULTILINE):
         anchor = f'<div id="{signature[1].lower()}"></div>'

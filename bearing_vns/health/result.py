@@ -22,7 +22,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['duration_text', 'HealthStates']
 
-# %% ../../nbs/630_result.ipynb #f06e7518
+# %% ../../nbs/630_result.ipynb #b68c250f
 def duration_text(seconds: float, rough: bool = False) -> str:
     "A time span in the largest unit that suits it; if `rough`, to two digits."
     units = [(86_400, "days"), (3600, "h"), (60, "min")]
@@ -42,6 +42,7 @@ class HealthStates:
     reason: str  # the evidence for the onset
     stopped: Mask  # snapshots at which the machine stood still
     notes: Sequence[str]
+    late_rise: str = ""  # the note, if the level has just risen and it is too soon to say why
 
     @property
     def labels(self) -> Ints:

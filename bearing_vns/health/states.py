@@ -24,7 +24,7 @@ from ..signal.indicators import indicators
 # %% auto #0
 __all__ = ['health_states']
 
-# %% ../../nbs/640_health_states.ipynb #20f53325
+# %% ../../nbs/640_health_states.ipynb #f4bf3edb
 def health_states(
     run: Run | Any,  # or anything that `read_run` takes
     *,
@@ -41,6 +41,7 @@ def health_states(
         means = [history.values[a:b].mean(axis=0) for a, b in pairwise([*starts, len(history)])]
         levels = history.is_level if history.is_level.any() else [onset.indicator]
         ratios = np.exp((np.array(means) - onset.reference)[:, levels].max(axis=1))
+    remarks, late_rise = _remarks(history, starts[0] if onset else None)
     return HealthStates(
         run,
         edges=np.r_[0, history.snapshots[starts], len(run)],
@@ -48,10 +49,11 @@ def health_states(
         ratios=[1.0, *ratios.tolist()],
         reason=_reason(history, onset),
         stopped=history.stopped,
-        notes=[*run.notes, *history.notes, *_remarks(history, starts[0] if onset else None)],
+        notes=[*run.notes, *history.notes, *remarks],
+        late_rise=late_rise,
     )
 
-# %% ../../nbs/640_health_states.ipynb #d87a73b4
+# %% ../../nbs/640_health_states.ipynb #758c795c
 def _reason(history: History, onset: Onset | None) -> str:
     if onset is None:
         return (
@@ -67,9 +69,9 @@ def _reason(history: History, onset: Onset | None) -> str:
     return f"There '{name}' had risen by {rise}, where its past allowed {allowed}.{advice}"
 
 
-def _remarks(history: History, onset: int | None) -> list[str]:
-    "What was set aside, and that an engineer may want to look at."
-    remarks = []
+def _remarks(history: History, onset: int | None) -> tuple[list[str], str]:
+    "What was set aside, and that an engineer may want to look at; and of that, a late rise."
+    remarks, late_rise = [], ""
     if count := history.stopped.sum():
         remarks.append(f"Snapshots left out because the machine stood still: {count}.")
         if history.stopped[:count].all():
@@ -85,14 +87,15 @@ def _remarks(history: History, onset: int | None) -> list[str]:
     spells = stretches_of(history.spikes[:onset, history.is_level].sum(axis=1) > 0)
     if onset is None and len(spells) and spells[-1, 1] == len(history):
         first, spells = history.snapshots[spells[-1, 0]], spells[:-1]
-        remarks.append(
+        late_rise = (
             f"The level is high from snapshot {first} to the end, too briefly to tell a spike "
             "from damage. Measure again soon."
         )
+        remarks.append(late_rise)
     bursts = spells[(spells[:, 1] - spells[:, 0] >= 10) & (spells[:, 0] > 0)]
     if len(bursts):
         spans = ", ".join(
             f"{history.snapshots[a]}-{history.snapshots[b - 1]}" for a, b in bursts[:5]
         )
         remarks.append(f"Bursts that passed, and are not counted as damage: snapshots {spans}.")
-    return remarks
+    return remarks, late_rise
