@@ -234,6 +234,7 @@ d = { 'settings': {'branch': 'main', 'doc_baseurl': '/', 'doc_host': '', 'git_ur
                                          'bearing_vns.app.options.say_where': ('options.html#say_where', 'bearing_vns/app/options.py')},
             'bearing_vns.app.page': { 'bearing_vns.app.page.bullets': ('page.html#bullets', 'bearing_vns/app/page.py'),
                                       'bearing_vns.app.page.finding_box': ('page.html#finding_box', 'bearing_vns/app/page.py'),
+                                      'bearing_vns.app.page.small_print': ('page.html#small_print', 'bearing_vns/app/page.py'),
                                       'bearing_vns.app.page.write_page': ('page.html#write_page', 'bearing_vns/app/page.py')},
             'bearing_vns.app.report': { 'bearing_vns.app.report._inputs': ('report.html#_inputs', 'bearing_vns/app/report.py'),
                                         'bearing_vns.app.report._spectrum': ('report.html#_spectrum', 'bearing_vns/app/report.py'),
