@@ -4,6 +4,7 @@ project:
 format:
   html:
     theme: default
+    from: markdown-smart  # or a table's --report would become a dash
     html-math-method: mathml
     code-overflow: wrap
     toc: true

@@ -48,6 +48,12 @@ def test_pages_keep_distinct_names_without_their_numbers():
     assert not {name for name in names if names.count(name) > 1}
 
 
+def test_a_title_cell_holds_only_the_title_and_its_question():
+    """The site drops whatever else is in it."""
+    titles = {n.stem: text(json.loads(n.read_text("utf-8"))["cells"][0]) for n in NOTEBOOKS}
+    assert not [name for name, title in titles.items() if not re.fullmatch(r"# .+\n\n> .+", title)]
+
+
 def builds_a_paper(notebook):
     """A page on a paper's method names the paper under its title, or departs from it."""
     if notebook.stem == "580_selector":  # it only assembles the parts

@@ -80,6 +80,10 @@ def test_formulas_are_rendered_and_signature_blocks_are_gone(pages):
     assert '<div id="cloud">' in pages["objective.html"] and "<h3" not in pages["objective.html"]
 
 
+def test_no_link_shows_as_markdown(pages):
+    assert not [name for name, page in pages.items() if re.search(r"</code>\]\(", page)]
+
+
 def test_the_reference_has_every_public_name(site):
     entries = json.loads((site / "search.json").read_text("utf-8"))
     text = " ".join(e["text"] for e in entries if e["href"].startswith("reference.html"))
