@@ -81,7 +81,7 @@ def dates_in_names(names: Sequence[str]) -> Floats | None:
         return None if np.isnan(seconds).any() else seconds
     return None
 
-# %% ../../nbs/235_clocks.ipynb #578faf65
+# %% ../../nbs/235_clocks.ipynb #2e5718d5
 _SECONDS_IN = {
     r"ns|nanosec\w*": 1e-9,
     r"[µμu]s|microsec\w*": 1e-6,
@@ -109,7 +109,8 @@ def in_seconds(column: Column) -> tuple[Floats, str]:
     values = column.values.astype(float, copy=False)
     if column.unit == DATE:
         return values, "dates"
-    typical = np.nanmedian(values[:: 1 + len(values) // 1000])
+    some = np.sort(values[:: 1 + len(values) // 1000])  # NaN sorts last
+    typical = some[np.count_nonzero(some == some) // 2] if len(some) else np.nan
     for word in [column.unit.lower(), *reversed(words(column.name).split())]:
         if seconds := seconds_in(word):
             return values * seconds, "dates" if 1e9 < typical * seconds < 4e9 else "elapsed"
