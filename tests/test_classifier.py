@@ -241,6 +241,15 @@ def test_the_tachometer_is_never_the_wrong_channel(with_pulses, capsys):
     assert "'current' is a current" in capsys.readouterr().err
 
 
+def test_the_tachometer_is_read_in_a_folder_and_beside_a_current(with_pulses, tmp_path, capsys):
+    for source in ([with_pulses("tacho"), "--supply=50"], [str(tmp_path)]):
+        assert main(["diagnose", *source, "--fs=12000", "--bearing=6205", "--json"]) == 0
+        assert lines(capsys)[0]["verdict"] == "outer"
+    assert main(["features", str(tmp_path), "--fs=12000"]) == 0
+    heading = capsys.readouterr().out.splitlines()[0]
+    assert "current_" in heading and "tacho" not in heading
+
+
 def test_a_file_that_kills_its_process_does_not_stop_a_batch(folder, monkeypatch):
     monkeypatch.setattr(workers, "MANY", 9)
     paths = sorted(folder.rglob("*.wav"))

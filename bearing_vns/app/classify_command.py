@@ -17,20 +17,12 @@ from ..faults.decision import Decision
 # %% auto #0
 __all__ = ['add_options', 'run']
 
-# %% ../../nbs/917_classify_command.ipynb #c1b2f1d4
+# %% ../../nbs/917_classify_command.ipynb #c003a846
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("model", type=Path, help="saved by learn")
     add_files(parser)
     add_reading(parser)
     add_output(parser)
-
-
-def _answer(decision: Decision) -> dict[str, Any]:
-    nearest = decision.label
-    verdict = "recognised" if decision.probabilities[nearest] > 0.5 else "inconclusive"
-    verdict = verdict if decision.familiar else "unfamiliar"
-    label = nearest if verdict == "recognised" else None
-    return {"verdict": verdict, "nearest": nearest, **decision.to_dict(), "label": label}
 
 
 def run(args: Namespace) -> int:
@@ -43,7 +35,7 @@ def run(args: Namespace) -> int:
 
         decide = FaultClassifier.load(args.model).decide  # type: ignore[assignment]
     blank = {"verdict": None, "nearest": None, "label": None}
-    results, code = print_each(sources_of(args), decide, args, _answer, blank)
+    results, code = print_each(sources_of(args), decide, args, Decision.to_dict, blank)
     if results:
         from bearing_vns.app.fault_report import write_decisions
 

@@ -16,7 +16,7 @@ from ..faults.finding import Finding
 # %% auto #0
 __all__ = ['N_STRETCHES', 'show_trace', 'show_finding']
 
-# %% ../../nbs/951_snapshot_axes.ipynb #5afe4991
+# %% ../../nbs/951_snapshot_axes.ipynb #288fcc2f
 N_STRETCHES = 400
 
 
@@ -38,6 +38,5 @@ def show_finding(ax: Axes, finding: Finding | None) -> None:
     title = "No envelope spectrum"
     if finding and finding.spectrum:
         spectrum, title = finding.spectrum, finding.spectrum.title
-        marked = {f.pattern.part: [line.hz for line in f.lines] for f in finding.families}
-        plot_lines(ax, spectrum.hz, spectrum.depth, finding.bearing, finding.rpm, marked)
+        plot_lines(ax, spectrum.hz, spectrum.depth, finding.bearing, finding.rpm, finding.lines)
     ax.set_title(title, loc="left", y=1.02, fontsize=10, parse_math=False)

@@ -79,7 +79,7 @@ class Bearing:
         outer, inner = n_balls / 2 * (1 - r), n_balls / 2 * (1 + r)
         return cls(outer, inner, spin, cage, rotating, name, words)
 
-# %% ../../nbs/200_bearing.ipynb #c5d46735
+# %% ../../nbs/200_bearing.ipynb #fff1710b
 BEARINGS = {
     name: Bearing.from_geometry(*geometry, name=name)
     for name, geometry in {
@@ -101,7 +101,9 @@ def find_bearing(
     if isinstance(bearing, Bearing):
         return bearing
     known = {**BEARINGS, **(table or {})}
-    found = {name.casefold(): b for name, b in known.items()}.get(str(bearing).strip().casefold())
+    by_name = {name.casefold(): b for name, b in known.items()}
+    wanted = str(bearing).strip().casefold()
+    found = by_name.get(wanted) or by_name.get(wanted.removesuffix(".0"))  # as pandas saves 6205
     if found is None:
         cure = f"Give its geometry or orders, or one of: {', '.join(known)}."
         raise InputError(f"no bearing is named {bearing!r}", cure)

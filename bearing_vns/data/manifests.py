@@ -29,7 +29,7 @@ from .recording import Channel, Recording, pick_channels
 # %% auto #0
 __all__ = ['Entry', 'entries_of', 'setting_column', 'is_speed_column']
 
-# %% ../../nbs/287_manifests.ipynb #4ad57adc
+# %% ../../nbs/287_manifests.ipynb #f43c34b2
 @dataclass(frozen=True)
 class Entry:
     "One recording in a set."
@@ -44,11 +44,12 @@ class Entry:
         fs = self.fs or fs
         if paderborn_labels(self.path):
             known = read_paderborn(self.path)
-        elif _cwru_record(self.path) and channel is None:
+        elif (record := _cwru_record(self.path)) and channel is None:
             known = read_cwru(self.path)
             known.channels = ("vibration",)
         else:
             wanted = WITH_CURRENT if channel is None else channel
+            fs = fs or (read_cwru(self.path).fs if record else None)
             found = read_recording(self.path, fs=fs, rpm=self.rpm, channel=wanted)
             if channel is None and built_member(self.path):  # so that every recording has the same
                 one = (

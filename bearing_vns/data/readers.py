@@ -137,8 +137,8 @@ def _rate(
         notes.append(f"The time column gives {ticking:g} Hz, but {fs:g} Hz is used.")
     return fs, notes + ([signals[0].note] if signals[0].note and given is None else [])
 
-# %% ../../nbs/240_readers.ipynb #1f96eee3
-WITH_CURRENT = "*"  # as `channel`: every vibration and every stator current
+# %% ../../nbs/240_readers.ipynb #2f42a7a9
+WITH_CURRENT = "*"  # as `channel`: the default channels, and every stator current
 
 
 def _unmask_pulses(column: Column) -> Column:
@@ -171,7 +171,7 @@ def _signals(series: list[Column], channel: Channel, pulses: bool) -> list[Colum
         for i, c in enumerate(series)
     ]
     if channel is None or (isinstance(channel, str) and channel == WITH_CURRENT):
-        signals = _default(series, channel is not None, pulses and channel is None)
+        signals = _default(series, channel is not None, pulses)
     else:
         ends = [c.name.rpartition(".")[2] for c in series]  # a struct's field, if no other has it
         short = isinstance(channel, str) and ends.count(channel) == 1 and channel not in names

@@ -19,7 +19,7 @@ if TYPE_CHECKING or __name__ == "__main__":
 # %% auto #0
 __all__ = ['SHOWN', 'Decision']
 
-# %% ../../nbs/720_decision.ipynb #285a8f9c
+# %% ../../nbs/720_decision.ipynb #c8d041ca
 SHOWN = 8  # faults in the table and the plot
 
 
@@ -38,17 +38,26 @@ class Decision:
         return next(iter(self.probabilities))
 
     @property
+    def verdict(self) -> str:
+        "`recognised`, `inconclusive` or `unfamiliar`."
+        sure = self.probabilities[self.label] > 0.5
+        return "unfamiliar" if not self.familiar else "recognised" if sure else "inconclusive"
+
+    @property
     def headline(self) -> str:
-        if not self.familiar:
+        probability = self.probabilities[self.label]
+        if self.verdict == "unfamiliar":
             return f"Unlike anything learned. The nearest is {self.label}."
-        if (probability := self.probabilities[self.label]) <= 0.5:
+        if self.verdict == "inconclusive":
             return f"Inconclusive. The nearest is {self.label} ({probability:.0%})."
         return f"Most like {self.label} ({probability:.0%})."
 
     def to_dict(self) -> dict[str, Any]:
-        "Ready for JSON."
+        "Ready for JSON. There `label` is null unless the fault is recognised."
         return {
-            "label": self.label,
+            "verdict": self.verdict,
+            "label": self.label if self.verdict == "recognised" else None,
+            "nearest": self.label,
             "familiar": self.familiar,
             "probabilities": dict(self.probabilities),
             "differences": dict(self.differences),

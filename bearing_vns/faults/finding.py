@@ -24,7 +24,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
 # %% auto #0
 __all__ = ['PART_NAMES', 'verdict_of', 'Spectrum', 'Finding']
 
-# %% ../../nbs/748_finding.ipynb #8ca22500
+# %% ../../nbs/748_finding.ipynb #2a70842c
 PART_NAMES = {
     "outer": "the outer race",
     "inner": "the inner race",
@@ -80,6 +80,11 @@ class Finding:
     @property
     def parts(self) -> list[str]:
         return [family.pattern.part for family in self.families]
+
+    @property
+    def lines(self) -> dict[str, list[float]]:
+        "Each named part's supporting lines, in Hz."
+        return {f.pattern.part: [line.hz for line in f.lines] for f in self.families}
 
     @property
     def headline(self) -> str:
@@ -150,10 +155,15 @@ class Finding:
             ax.text(0.5, 0.5, "No envelope spectrum", ha="center", transform=ax.transAxes)
             ax.set_axis_off()
         else:
-            marked = {f.pattern.part: [line.hz for line in f.lines] for f in self.families}
-            plot_lines(ax, self.spectrum.hz, self.spectrum.depth, self.bearing, self.rpm, marked)
+            plot_lines(
+                ax, self.spectrum.hz, self.spectrum.depth, self.bearing, self.rpm, self.lines
+            )
             ax.set_title(self.spectrum.title, loc="left", fontsize=10, pad=10, parse_math=False)
-        return ax.figure  # type: ignore[return-value]
+        drawn = ax.get_figure(root=True)
+        assert drawn is not None
+        drawn.set_layout_engine(None)  # an automatic layout would double the time to draw
+        drawn.subplots_adjust(0.08, 0.15, 0.88, 0.88)
+        return drawn
 
     def details_html(self) -> str:
         "Everything but the headline."

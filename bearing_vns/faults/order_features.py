@@ -23,7 +23,7 @@ from .sensor import sensor_flaws
 # %% auto #0
 __all__ = ['PART_FEATURES', 'ORDER_FEATURES', 'order_features']
 
-# %% ../../nbs/760_order_features.ipynb #4f137a4c
+# %% ../../nbs/760_order_features.ipynb #505cbd89
 PART_FEATURES = ("outer", "inner", "ball", "ball hump", "cage")
 ORDER_FEATURES = (*PART_FEATURES, "cage swell", "shaft", "other")
 
@@ -60,6 +60,12 @@ def _features(heard: Heard) -> Floats:
 def order_features(recording: Recording) -> Floats:
     "`ORDER_FEATURES` of the channel of vibration whose lines are deepest."
     inputs = inputs_of(recording)
+    if (
+        recording.rpm is None
+    ):  # only a tachometer, and a classifier shows no note on what it assumed
+        raise InputError(
+            "the pulses in a turn are unknown", "Give a rough speed, as rpm= or --rpm."
+        )
     if not inputs.vibrations:
         raise InputError("it has no channel of vibration", "The classifier does not read currents.")
     if why := unusable(recording, inputs.rpm, inputs.bearing):

@@ -18,7 +18,6 @@ from time import perf_counter
 from typing import Any
 
 import numpy as np
-import pandas as pd
 import polars as pl
 from sklearn.cluster import KMeans
 from sklearn.datasets import make_blobs
