@@ -29,7 +29,7 @@ from ..data.recording import Recording
 # %% auto #0
 __all__ = ['Result', 'Source', 'add_files', 'sources_of', 'each', 'print_each']
 
-# %% ../../nbs/906_batch.ipynb #3babd25a
+# %% ../../nbs/906_batch.ipynb #e58f6a71
 Result = TypeVar("Result")
 
 
@@ -105,7 +105,6 @@ def print_each(
     sources: Sequence[Source],
     work: Callable[[Recording], Any],
     args: Namespace,
-    as_dict: Callable[[Any], dict[str, Any]],  # a result, for JSON
     blank: dict[str, Any],  # its main keys, for a file that could not be used
 ) -> tuple[list[tuple[str, Any]], int]:
     "Print each result. Give them back if there is a report to write, and the exit code."
@@ -118,7 +117,7 @@ def print_each(
                 error = f"{result.cause}. {result.cure}"
                 print(json.dumps({"file": name, **blank, "error": error}))
         elif args.json:
-            print(json.dumps({"file": name, **as_dict(result)}))
+            print(json.dumps({"file": name, **result.to_dict()}))
         else:
             print(f"{name}: {result.headline if several else result}")
         kept += [(name, result)] if args.report else []

@@ -20,7 +20,7 @@ from ..faults.finding import Finding
 # %% auto #0
 __all__ = ['add_options', 'run']
 
-# %% ../../nbs/915_diagnose_command.ipynb #84de8bdf
+# %% ../../nbs/915_diagnose_command.ipynb #d9e7e2f7
 def add_options(parser: ArgumentParser) -> None:
     add_files(parser)
     add_reading(parser)
@@ -48,7 +48,7 @@ def run(args: Namespace) -> int:
     settings = {name: getattr(args, name) for name in ("tachometer", "supply", "sensitivity")}
     work = partial(_diagnose, pulses_per_turn=args.pulses, **settings)
     blank = {"verdict": None, "parts": (), "strength": None}
-    results, code = print_each(sources_of(args), work, args, Finding.to_dict, blank)
+    results, code = print_each(sources_of(args), work, args, blank)
     if results:
         from bearing_vns.app.fault_report import write_findings
 

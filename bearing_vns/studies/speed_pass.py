@@ -77,9 +77,9 @@ JOBS = {
     "select": ("60 rows", "command('select f.csv --label label --group bearing --budget 30')"),
 }
 
-# %% ../../nbs/889_speed_pass.ipynb #9181f78e
+# %% ../../nbs/889_speed_pass.ipynb #8655f768
 SCRIPT = """
-import contextlib, io, json, os, pathlib, re, sys, time, numpy as np, bearing_vns as bv
+import contextlib, ctypes, io, json, os, pathlib, re, sys, time, numpy as np, bearing_vns as bv
 from bearing_vns.app.cli import main
 folder, n, prepare, job = sys.argv[1:]
 os.chdir(folder)
@@ -99,6 +99,7 @@ def seconds():
     return time.perf_counter() - started
 exec(prepare)
 if (status := pathlib.Path("/proc/self/status")).exists():
+    getattr(ctypes.CDLL(None), "malloc_trim", int)(0)  # or the job reuses what the input freed
     status.with_name("clear_refs").write_text("5")  # forget the peak so far
 before, cold = megabytes("VmRSS"), seconds()
 peak = max(0, megabytes("VmHWM") - before)
