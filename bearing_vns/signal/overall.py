@@ -18,7 +18,7 @@ from .envelope import frames_of
 # %% auto #0
 __all__ = ['G', 'UNITS', 'velocity_rms', 'Overall', 'overall']
 
-# %% ../../nbs/350_overall.ipynb #35c58c12
+# %% ../../nbs/350_overall.ipynb #876084b7
 G = 9806.65  # mm/s²
 # Millimetres for each unit, and how many times the signal must be integrated.
 UNITS = {"g": (G, 1), "mg": (G / 1000, 1), "m/s2": (1000, 1), "mm/s2": (1, 1), "in/s2": (25.4, 1)}
@@ -30,7 +30,7 @@ def _weights(size: int, fs: float, integrations: int) -> tuple[Floats, Floats]:
     "A window, and what each bin's power adds to the mean square."
     hz, window = np.arange(int(1000 * size / fs) + 1) * fs / size, np.hanning(size)
     gain = (hz >= 10) / (2 * np.pi * np.maximum(hz, 10)) ** (2 * integrations)
-    return window, 2 * gain / (size * window @ window)
+    return window, 2 * gain / (size * np.sum(window**2))
 
 
 def velocity_rms(
@@ -73,6 +73,6 @@ def overall(
     square *= square
     power = float(square.mean())
     square /= power
-    crest, kurtosis = float(square.max()) ** 0.5, float(square @ square) / len(x)
+    crest, kurtosis = float(square.max()) ** 0.5, float(np.square(square, out=square).mean())
     velocity = velocity_rms(x, fs, unit, sensitivity)
     return Overall(channel, unit, power**0.5, crest, kurtosis, velocity)
