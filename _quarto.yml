@@ -35,57 +35,36 @@ website:
     contents:
       - text: Home
         href: index.ipynb
-      - section: Course
-        contents: "00*.ipynb"
-      - section: How to
-        contents: "01*.ipynb"
-      - section: Results
-        contents: "02*.ipynb"
-      - section: Reference
-        contents:
-          - auto: "0[3-9]*.ipynb"
-          - 920_cli.ipynb
-      - section: Widgets
-        contents:
-          - 959_widgets.ipynb
-          - auto: "95[2-8]*.ipynb"
-          - auto: "94[2-9]*.ipynb"
-          - section: How they are built
-            contents: "9[45][01]*.ipynb"
-      - text: "---"
-      - section: Data
+      - section: Start
+        contents: "0*.ipynb"
+      - section: "Paper 1: VNS and CMO"
+        contents: "1*.ipynb"
+      - section: "Paper 2: ATVMF and feature selection"
         contents: "2*.ipynb"
-      - section: Signals
-        contents: "3*.ipynb"
-      - section: Clustering
+      - section: Beyond the papers
+        contents:
+          - section: Simulation, search and validation
+            contents: "3[0-2]*.ipynb"
+          - section: Diagnosis
+            contents: "3[3-5]*.ipynb"
+          - section: Health and remaining life
+            contents: "3[6-8]*.ipynb"
+          - section: Results
+            contents: "39*.ipynb"
+      - section: How to
         contents: "4*.ipynb"
-      - section: Feature selection
+      - section: Reference
         contents: "5*.ipynb"
-      - section: Health
-        contents:
-          - section: With hindsight
-            contents: "6[0-4]*.ipynb"
-          - section: Live
-            contents: "6[5-9]*.ipynb"
-      - section: Faults
-        contents:
-          - section: Paper 1's knowledge base
-            contents: "7[0-2]*.ipynb"
-          - section: With no training
-            contents: "7[3-5]*.ipynb"
-          - section: A trained classifier
-            contents: "7[6-9]*.ipynb"
-      - section: Studies
-        contents: "8*.ipynb"
       - text: "---"
-      - section: Commands and reports
+      - section: Internals
         contents:
-          - auto: "9[01]*.ipynb"
-          - auto: "92[1-9]*.ipynb"
-          - auto: "9[6-9]*.ipynb"
-      - section: Foundations
-        contents:
-          - auto: "1*.ipynb"
-          - auto: "93*.ipynb"
+          - section: Foundations and types
+            contents: "internals/6*.ipynb"
+          - section: Reading files
+            contents: "internals/7*.ipynb"
+          - section: Results and studies
+            contents: "internals/8*.ipynb"
+          - section: Commands, reports and widgets
+            contents: "internals/9*.ipynb"
 
 metadata-files: [nbdev.yml]

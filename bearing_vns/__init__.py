@@ -12,13 +12,13 @@ if TYPE_CHECKING:
     from .clustering.estimators import CMOClustering as CMOClustering
     from .clustering.estimators import VNSClustering as VNSClustering
     from .data.bearing import Bearing as Bearing
-    from .data.bearing_table import read_bearings as read_bearings
-    from .data.cwru import cwru_catalogue as cwru_catalogue
-    from .data.cwru import read_cwru as read_cwru
-    from .data.histories import read_run as read_run
-    from .data.histories import read_runs as read_runs
-    from .data.paderborn import read_paderborn as read_paderborn
-    from .data.readers import read_recording as read_recording
+    from .io.bearing_table import read_bearings as read_bearings
+    from .io.cwru import cwru_catalogue as cwru_catalogue
+    from .io.cwru import read_cwru as read_cwru
+    from .io.histories import read_run as read_run
+    from .io.histories import read_runs as read_runs
+    from .io.paderborn import read_paderborn as read_paderborn
+    from .io.readers import read_recording as read_recording
     from .data.recording import Recording as Recording
     from .data.run import Run as Run
     from .data.shipped import example_run as example_run
@@ -62,7 +62,7 @@ _HOMES = {
     "VNSClustering": "clustering.estimators",
     "WrapperSelector": "selection.selector",
     "atvmf": "signal.atvmf",
-    "cwru_catalogue": "data.cwru",
+    "cwru_catalogue": "io.cwru",
     "diagnose": "faults.diagnosis",
     "envelope_spectrum": "signal.envelope",
     "example_finding": "faults.one_spectrum",
@@ -75,12 +75,12 @@ _HOMES = {
     "monitor_runs": "health.monitor_run",
     "order_features": "faults.order_features",
     "paper_points": "signal.aggregation",
-    "read_bearings": "data.bearing_table",
-    "read_cwru": "data.cwru",
-    "read_paderborn": "data.paderborn",
-    "read_recording": "data.readers",
-    "read_run": "data.histories",
-    "read_runs": "data.histories",
+    "read_bearings": "io.bearing_table",
+    "read_cwru": "io.cwru",
+    "read_paderborn": "io.paderborn",
+    "read_recording": "io.readers",
+    "read_run": "io.histories",
+    "read_runs": "io.histories",
     "simulate_recording": "data.simulator",
     "simulate_run": "data.simulated_runs",
     "write_report": "app.report",

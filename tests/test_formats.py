@@ -20,9 +20,9 @@ import xlsxwriter
 from scipy.io import savemat
 
 import bearing_vns as bv
-from bearing_vns.data.bearing_table import read_bearings
-from bearing_vns.data.manifests import entries_of
-from bearing_vns.data.named_tables import read_feature_table
+from bearing_vns.io.bearing_table import read_bearings
+from bearing_vns.io.manifests import entries_of
+from bearing_vns.io.named_tables import read_feature_table
 
 FS, N = 12_800, 400
 X = np.random.default_rng(0).normal(size=(2, N)).round(4)

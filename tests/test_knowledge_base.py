@@ -14,7 +14,6 @@ from sklearn.model_selection import GroupKFold, cross_val_score
 
 from bearing_vns.base.archive import load_archive, save_archive
 from bearing_vns.base.errors import InputError
-from bearing_vns.data.cwru import read_cwru
 from bearing_vns.data.recording import Recording
 from bearing_vns.data.run import Run
 from bearing_vns.data.shipped import example_run, shipped_table
@@ -25,6 +24,7 @@ from bearing_vns.faults.families import FAMILIES, describe, fading, outline
 from bearing_vns.faults.knowledge_base import KIND, VERSION, KnowledgeBase
 from bearing_vns.faults.levels import WIDTH, Scale, recording_levels, run_levels
 from bearing_vns.faults.picture import DECADES, HEIGHT, draw, in_time_order
+from bearing_vns.io.cwru import read_cwru
 from bearing_vns.studies import knowledge_trials as trials
 
 FAULTS = ["ball", "inner", "none", "outer"]

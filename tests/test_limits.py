@@ -15,7 +15,7 @@ import soundfile
 import xlsxwriter
 
 import bearing_vns as bv
-from bearing_vns.data import limits
+from bearing_vns.base import limits
 
 CAPPED = """
 import resource, sys

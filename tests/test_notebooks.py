@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-NOTEBOOKS = sorted((Path(__file__).parents[1] / "nbs").glob("*.ipynb"))
+NOTEBOOKS = sorted((Path(__file__).parents[1] / "nbs").glob("**/[!.]*.ipynb"))
+NOTEBOOKS = [path for path in NOTEBOOKS if ".ipynb_checkpoints" not in path.parts]
 CHECK = re.compile(r"^@(?:exercises\.)?check\((\w+)\)\ndef (\w+)\(", re.MULTILINE)
 SOLUTION = re.compile(r"<details><summary>Solution</summary>\n\n.*?```python\n(.*?)```", re.DOTALL)
 
@@ -56,11 +57,12 @@ def test_a_title_cell_holds_only_the_title_and_its_question():
 
 def builds_a_paper(notebook):
     """A page on a paper's method names the paper under its title, or departs from it."""
-    if notebook.stem == "580_selector":  # it only assembles the parts
+    if notebook.stem == "244_paper2_wrapper_selector":  # it only assembles the parts
         return False
     cells = [text(cell) for cell in json.loads(notebook.read_text("utf-8"))["cells"]]
     departs = any(cell.startswith("## Where we depart from the paper") for cell in cells)
-    return notebook.name[0] in "3457" and (departs or bool(re.search(r"> Paper \d", cells[0])))
+    method = re.search(r"default_exp (signal|clustering|selection|faults)\.", " ".join(cells))
+    return bool(method) and (departs or bool(re.search(r"> Paper \d", cells[0])))
 
 
 @pytest.mark.parametrize("notebook", [*filter(builds_a_paper, NOTEBOOKS)], ids=lambda p: p.stem)

@@ -16,12 +16,13 @@ import bearing_vns as bv
 LAYERS = {"base": set()}
 for layer, below in {
     "data": ["base"],
+    "io": ["data"],
     "signal": ["data"],
     "clustering": ["base"],
-    "health": ["signal", "clustering"],
     "selection": ["base"],
     "faults": ["signal", "clustering", "selection"],
-    "studies": ["health", "faults"],
+    "health": ["faults", "io"],
+    "studies": ["health"],
     "app": ["studies"],
 }.items():
     LAYERS[layer] = set(below).union(*(LAYERS[name] for name in below))
@@ -71,7 +72,7 @@ def test_imports_only_go_down(root):
         ("data", "from bearing_vns import diagnose"),
         ("data", "import os, bearing_vns as bv"),
         ("clustering", "from bearing_vns.data import run"),
-        ("health", "def late():\n    from ..faults.diagnosis import diagnose"),
+        ("faults", "def late():\n    from ..io.text import read_text"),
         ("studies", "from ..app.cli import main"),
         ("app", "from .batch import _attempt"),
     ],

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.io import savemat
 
 import bearing_vns as bv
-from bearing_vns.data import limits
+from bearing_vns.base import limits
 
 X = np.random.default_rng(0).normal(size=(300, 2)).round(4)
 dialects = st.fixed_dictionaries(

@@ -1,12 +1,14 @@
 """The site: built once, and then read as files and in a browser."""
 
 import json
+import os
 import re
 import shutil
 import subprocess
 import sys
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 from threading import Thread
 from urllib.parse import unquote, urlsplit
 
@@ -40,7 +42,7 @@ def site(root):
 
 @pytest.fixture(scope="module")
 def pages(site):
-    return {path.name: path.read_text("utf-8") for path in site.glob("*.html")}
+    return {p.relative_to(site).as_posix(): p.read_text("utf-8") for p in site.rglob("*.html")}
 
 
 @pytest.fixture(scope="module")
@@ -61,23 +63,25 @@ def test_no_link_is_broken_and_nothing_is_loaded_from_outside(site, pages):
             if url.netloc or url.scheme:
                 assert tag == "a" or url.scheme == "data", (name, link)
                 continue
-            target = site / unquote(url.path) if url.path else site / name
+            target = (site / name).parent / unquote(url.path) if url.path else site / name
+            found = pages.get(Path(os.path.relpath(target, site)).as_posix(), "")
             anchor = f'id="{unquote(url.fragment)}"' if url.fragment else ""
-            if not target.exists() or anchor not in pages.get(target.name, ""):
+            if not target.exists() or anchor not in found:
                 broken.append((name, link))
     assert not broken
 
 
 def test_the_navigation_lists_every_page_once(root, pages):
-    assert len(pages) == len(list((root / "nbs").glob("*.ipynb")))
+    assert len(pages) == len([*root.glob("nbs/*.ipynb"), *root.glob("nbs/internals/*.ipynb")])
     listed = re.findall(r'href="\./([^"]+)" class="sidebar-item-text', pages["index.html"])
     assert sorted(listed) == sorted(pages)
 
 
 def test_formulas_are_rendered_and_signature_blocks_are_gone(pages):
-    assert "<mfrac>" in pages["objective.html"]
+    objective = pages["paper1_s3_2_1_objective.html"]
+    assert "<mfrac>" in objective
     assert not [name for name, page in pages.items() if '<span class="math ' in page]  # raw TeX
-    assert '<div id="cloud">' in pages["objective.html"] and "<h3" not in pages["objective.html"]
+    assert '<div id="cloud">' in objective and "<h3" not in objective
 
 
 def test_no_link_shows_as_markdown(pages):
@@ -95,7 +99,8 @@ def test_pages_fit_a_phone_and_ask_only_for_files_of_the_site(browser, address):
     page.on("request", lambda r: r.url.startswith(address) or failures.append(r.url))
     page.on("response", lambda r: r.status < 400 or failures.append(r.url))
     page.on("pageerror", lambda error: failures.append(error))
-    for name in ("index", "primer", "reference", "features", "criterion", "cli", "explorer"):
+    papers = ("paper2_table3_features", "paper2_eq9_criterion")
+    for name in ("index", "primer", "reference", "cli", "explorer", "your_files", *papers):
         page.goto(f"{address}{name}.html")
         assert not page.evaluate(TOO_WIDE), name
     assert not failures
@@ -107,4 +112,4 @@ def test_search_leads_to_a_page(browser, address):
     page.locator("#quarto-search button").click()
     page.locator(".aa-Input").fill("emperor penguins")
     page.locator(".search-result-link[href*='swarms.html']").first.click()
-    page.wait_for_url(f"{address}swarms.html*")
+    page.wait_for_url(f"{address}paper2_swarms.html*")

@@ -93,7 +93,7 @@ def lab(root, browser, tmp_path_factory):
     if not (find_spec("jupyterlab") and find_spec("ipywidgets")):
         pytest.skip('needs JupyterLab: pip install ".[notebooks]"')
     home = tmp_path_factory.mktemp("lab")
-    shutil.copy(root / "nbs/959_widgets.ipynb", home)
+    shutil.copy(root / "nbs/460_widgets.ipynb", home)
     settings = home / "settings/@jupyterlab/notebook-extension/tracker.jupyterlab-settings"
     settings.parent.mkdir(parents=True)
     settings.write_text('{"windowingMode": "none"}')  # draw the cells that are out of sight too
@@ -115,7 +115,7 @@ def lab(root, browser, tmp_path_factory):
         facts = json.loads((home / f"own/jpserver-{server.pid}.json").read_text())
         page = browser.new_page(viewport={"width": 1300, "height": 1100})
         page.set_default_timeout(240_000)  # the first run compiles
-        page.goto(f"{facts['url']}lab/tree/959_widgets.ipynb?token={facts['token']}")
+        page.goto(f"{facts['url']}lab/tree/460_widgets.ipynb?token={facts['token']}")
         page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.kernelDisplayStatus == 'idle'"
         )
