@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from .app.fleet import fleet as fleet
@@ -15,10 +15,10 @@ if TYPE_CHECKING:
     from .io.bearing_table import read_bearings as read_bearings
     from .io.cwru import cwru_catalogue as cwru_catalogue
     from .io.cwru import read_cwru as read_cwru
-    from .io.histories import read_run as read_run
-    from .io.histories import read_runs as read_runs
-    from .io.paderborn import read_paderborn as read_paderborn
-    from .io.readers import read_recording as read_recording
+    from .io.sources import read_run as read_run
+    from .io.sources import read_runs as read_runs
+    from .io.public_sets import read_paderborn as read_paderborn
+    from .io.sources import read_recording as read_recording
     from .data.recording import Recording as Recording
     from .data.run import Run as Run
     from .data.shipped import example_run as example_run
@@ -77,10 +77,10 @@ _HOMES = {
     "paper_points": "signal.aggregation",
     "read_bearings": "io.bearing_table",
     "read_cwru": "io.cwru",
-    "read_paderborn": "io.paderborn",
-    "read_recording": "io.readers",
-    "read_run": "io.histories",
-    "read_runs": "io.histories",
+    "read_paderborn": "io.public_sets",
+    "read_recording": "io.sources",
+    "read_run": "io.sources",
+    "read_runs": "io.sources",
     "simulate_recording": "data.simulator",
     "simulate_run": "data.simulated_runs",
     "write_report": "app.report",

@@ -9,11 +9,11 @@ import pytest
 from scipy.io import savemat
 
 import bearing_vns as bv
+from bearing_vns.data.study_folder import study_folder
 from bearing_vns.io.cwru import read_cwru
-from bearing_vns.io.histories import read_runs
 from bearing_vns.io.manifests import entries_of
-from bearing_vns.io.paderborn import read_paderborn
-from bearing_vns.io.study_folder import study_folder
+from bearing_vns.io.public_sets import read_paderborn
+from bearing_vns.io.sources import read_runs
 
 X = np.random.default_rng(0).normal(size=(12, 2560)).round(3)
 PADERBORN = "N15_M07_F10_KB23_1"

@@ -74,7 +74,7 @@ def test_info(tmp_path, monkeypatch, capsys, bearing, cage):
     [
         (["states", "missing"], "missing: no such file"),
         (["states", "."], "folder is empty"),
-        (["info", "."], "director"),
+        (["info", "."], "folder is empty"),
         (["states", ".", "--bearing", "9999"], "no bearing is named '9999'"),
         (["states", ".", "--orders", "outer=3"], "--orders outer="),
         (["states", ".", "--geometry", "9,40,8"], "pitch circle"),

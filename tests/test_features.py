@@ -13,7 +13,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import bearing_vns as bv
 from bearing_vns.app.cli import main
-from bearing_vns.io.paderborn import PAPER_BEARINGS
+from bearing_vns.data.paderborn import PAPER_BEARINGS
 from bearing_vns.signal import morphology
 from bearing_vns.signal.atvmf import pieces
 from bearing_vns.signal.features import FEATURES, table_3

@@ -20,11 +20,11 @@ from browsing import browser  # noqa: F401
 from distributed import Client, LocalCluster
 
 import bearing_vns as bv
-from bearing_vns.app import checkup
 from bearing_vns.app.cli import main
 from bearing_vns.app.fleet import fleet
 from bearing_vns.base import workers
 from bearing_vns.health.monitor_run import monitor_run
+from bearing_vns.io import sources
 from bearing_vns.studies.fleet_speed import fleet_benchmark, simulated_fleet
 
 KNOWN = {"rpm": 1800, "bearing": "6205"}
@@ -119,7 +119,7 @@ def test_statuses(tmp_path):
 def test_a_waveform_is_never_taken_for_a_history_nor_tables_for_snapshots(tmp_path):
     plant, x = tmp_path / "plant", bv.simulate_recording("outer", random_state=0).samples[0] + 50
     for i in range(12):
-        table(plant / "hall" / f"pump{i}.csv", n=80).write_text("rms\n" + "1.5\n1.6\n" * 40)
+        table(plant / "hall" / f"round{i}.csv", n=80).write_text("rms\n" + "1.5\n1.6\n" * 40)
     np.savetxt(plant / "bare.csv", x)
     pd.DataFrame({"time": np.arange(len(x)) / 25_600, "x": x}).to_csv(plant / "t.csv", index=False)
     (plant / "list.csv").write_text("path,read_as,fs\nbare.csv,recording,25600\nt.csv,,\n")
@@ -199,9 +199,8 @@ def test_a_rerun_does_only_what_changed(tmp_path, monkeypatch):
 
 
 def test_a_file_is_read_once(tmp_path, monkeypatch):
-    read, reader = [], checkup.read_columns
-    monkeypatch.setattr(checkup, "read_columns", lambda path: read.append(path) or reader(path))
-    monkeypatch.setattr(checkup, "read_runs", None)
+    read, reader = [], sources.read_columns
+    monkeypatch.setattr(sources, "read_columns", lambda path: read.append(path) or reader(path))
     path = table(tmp_path / "plant" / "a.csv", 3)
     assert alone(path.parent, tmp_path / "out").rows[0].onset == 40 and read == [path]
 
@@ -227,7 +226,7 @@ def test_the_command_and_its_defaults(tmp_path, monkeypatch, capsys):
         [".", "--out", ".."],
         [".", "--out", "a.csv"],
         ["plant_fleet"],
-        ["a.csv"],
+        ["b.csv"],
         ["no"],
     ):
         assert main(["fleet", *wrong]) == 2

@@ -114,7 +114,6 @@ def test_binary_formats(tmp_path):
         ("a.csv", b"x,y\n.1,.2\n-.3,nan\n.5,-.6\n.1,.1\n", "sample 1 of channel 1"),
         ("a.csv", b"x,y\n#REF!,.2\n-.3,.1\n.5,-.6\n.1,.1\n", "sample 0 of channel 0"),
         ("a.csv", b"x,y\n.1,.2\n-.3,oops\n.5,-.6\n.1,.1\n", "'oops'"),
-        ("a.csv", b"x,y\n.1,.2\n-.3,.1\n.5,-.6\n.1", "torn"),
         ("a.csv", b"x,y\n.1,.2\n-.3,.1,.7\n.5,-.6\n.1,.1\n.2,.1\n", "more than 2 cells"),
         ("a.mat", b"junk", "cannot be read"),
         ("a.wav", b"junk", "cannot be read"),

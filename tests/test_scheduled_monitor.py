@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 import bearing_vns as bv
 from bearing_vns.app.cli import main
 from bearing_vns.base.errors import InputError
-from bearing_vns.health import ledger
+from bearing_vns.health import cache
 from bearing_vns.health.monitor_run import monitor_run, monitor_runs
 
 N, FS = 70, 25_600
@@ -64,8 +64,9 @@ def logger(request, tmp_path):
 @pytest.fixture
 def reads(monkeypatch):
     """A list with an item for each recording that is measured."""
-    calls, measure = [], ledger.readings_of
-    monkeypatch.setattr(ledger, "readings_of", lambda *a: calls.append(1) or measure(*a))
+    calls, measure = [], cache.snapshot_indicators
+    counted = lambda stack, fs: calls.extend(stack) or measure(stack, fs)  # noqa: E731
+    monkeypatch.setattr(cache, "snapshot_indicators", counted)
     return calls
 
 
@@ -139,6 +140,8 @@ def test_a_moved_folder_goes_on_and_another_machine_is_refused(logger):
     )
     assert logger.job().to_dict() == logger.at_once()
     before = logger.state.read_bytes()
+    logger.folder = logger.folder.with_name("c")
+    logger.folder.mkdir()
     logger.write(range(60), SOUND)
     for options, message in [({}, "do not continue"), ({"fs": 1000}, "other options")]:
         with pytest.raises(InputError, match=message):
@@ -250,9 +253,11 @@ def test_the_command(tmp_path, capsys):
     assert 0 < life["low_s"] < life["median_s"] < life["high_s"]
     assert "<script" not in page.read_text() and "&lt;script" in page.read_text()
     assert main(logger.command("--exit-on-alarm")) == 3
-    sound = ["monitor", str(past), "--exit-on-alarm", "--replaced-at", "65"]
+    sound = ["monitor", str(past), "--exit-on-alarm", "--replaced-at", "52"]
     assert (main(sound), main([*sound, "--failure-level", "rms=1"])) == (0, 3)
-    assert main(logger.command("--exit-on-alarm", "--reset", "--report", page)) == 0
+    assert (
+        main(logger.command("--exit-on-alarm", "--reset", "--report", page)) == 4
+    )  # none to judge
 
 
 @pytest.mark.parametrize("content", [b"my,data\n1,2\n", b"PK\x03\x04 cut short"])

@@ -16,15 +16,18 @@ from typing import Any, TypeVar
 
 from tqdm.auto import tqdm
 
-from .options import add_jobs, reading
+from .options import add_jobs, reading, spellings
 from ..base.errors import InputError, naming
 from ..base.limits import within_memory
+from ..base.saving import require_apart
 from ..base.workers import in_order
 from ..data.bearing import find_bearing
+from ..data.kinds import Taken, left_out, left_out_note
 from ..data.recording import Recording
 from ..io.bearing_table import read_bearings
 from ..io.manifests import Entry, entries_of
-from ..io.readers import WITH_CURRENT, read_recording
+from ..io.recordings import WITH_CURRENT
+from ..io.sources import read_recording
 
 # %% auto #0
 __all__ = ['Result', 'Source', 'add_files', 'sources_of', 'each', 'print_each']
@@ -46,7 +49,7 @@ class Source:
             if getattr(args, "supply", None) and not given["channel"]:
                 given["channel"] = WITH_CURRENT
             return read_recording(self.path, **given)
-        recording = self.entry.read(given["fs"], given["channel"])
+        recording = self.entry.read(given["fs"], given["channel"], **spellings(args))
         recording.rpm = self.entry.rpm or given["rpm"] or recording.rpm
         facts = {key.lower().replace("_", " "): text for key, text in self.entry.facts.items()}
         if name := facts.get("type") or facts.get("bearing type"):
@@ -89,6 +92,7 @@ def each(
     sources: Sequence[Source], work: Callable[[Recording], Result], args: Namespace
 ) -> Iterator[tuple[Source, Result | InputError]]:
     "What `work` gives for each file, in order. An error also goes to standard error."
+    require_apart([getattr(args, "report", None)], (source.path for source in sources))
     reading(args)  # a bad option is one error, not one for each file
     results = in_order(partial(_attempt, work, args), sources, args.jobs)
     bar = tqdm(results, total=len(sources), unit=" files", delay=1, leave=False, disable=None)
@@ -101,6 +105,12 @@ def each(
         yield source, result
 
 
+def _with_columns(
+    work: Callable[[Recording], Any], recording: Recording
+) -> tuple[Any, Sequence[Taken]]:
+    return work(recording), recording.columns
+
+
 def print_each(
     sources: Sequence[Source],
     work: Callable[[Recording], Any],
@@ -109,16 +119,19 @@ def print_each(
 ) -> tuple[list[tuple[str, Any]], int]:
     "Print each result. Give them back if there is a report to write, and the exit code."
     kept, code, several = [], 0, len(sources) > 1
-    for source, result in each(sources, work, args):
+    for source, found in each(sources, partial(_with_columns, work), args):
         name = str(source.path)
+        result, columns = (found, ()) if isinstance(found, InputError) else found
         if isinstance(result, InputError):
             code = 2
             if args.json and several:
                 error = f"{result.cause}. {result.cure}"
                 print(json.dumps({"file": name, **blank, "error": error}))
         elif args.json:
-            print(json.dumps({"file": name, **result.to_dict()}))
+            print(json.dumps({"file": name, **result.to_dict(), "left_out": left_out(columns)}))
         else:
             print(f"{name}: {result.headline if several else result}")
+            for note in (n for n in left_out_note(columns) if several or n not in str(result)):
+                print(f"{name}: {note}", file=sys.stderr)
         kept += [(name, result)] if args.report else []
     return kept, code

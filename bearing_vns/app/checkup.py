@@ -5,12 +5,11 @@
 # %% ../../nbs/internals/964_checkup.ipynb #f88d3dd2
 from __future__ import annotations
 
-import re
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,68 +20,37 @@ from .machines import Machine
 from .sketches import trend
 from ..base.errors import InputError, naming
 from ..base.limits import within_memory
-from ..data.columns import Column, words
+from ..data.built_sets import open_built
+from ..data.kinds import Taken, left_out, listed
 from ..data.recording import Recording
 from ..data.run import Run
 from ..faults.diagnosis import diagnose
 from ..faults.run_faults import VOTERS, StateFault, state_faults
-from ..health.monitor_run import monitor_run
+from ..health.monitor import Monitor, life_of
+from ..health.monitor_run import judge
 from ..health.monitored import Monitored
+from ..health.past_lives import PastLife
 from ..health.result import HealthStates
+from ..health.state_file import Progress, State, state_bytes, state_from
 from ..health.states import health_states
-from ..io.built_sets import built_member, open_built
-from ..io.folders import families
-from ..io.formats import read_columns
-from ..io.histories import read_run, read_runs
-from ..io.indicator_tables import run_from_columns
-from ..io.readers import recording_from
-from ..signal.indicators import indicator_kind, indicators
+from ..io.folders import data_files
+from ..io.sources import only_run, read_any, runs_in
 
 # %% auto #0
-__all__ = ['READINGS', 'Report', 'check_up']
+__all__ = ['Report', 'check_up']
 
 # %% ../../nbs/internals/964_checkup.ipynb #c99b72ec
-READINGS = re.compile(r"rms|level|overall|kurt|crest|peak|\bstd|\benv")
-
-
-def _kind(columns: list[Column], fs: float | None) -> str:
-    if any(c.text and re.fullmatch("path|folder", words(c.name)) for c in columns):
-        raise InputError(
-            "it lists machines", "If it is the manifest, give it in place of the folder."
-        )
-    signals = [c for c in columns if c.role == "signal" and c.text is None and len(c.values) > 1]
-    signed = [bool(np.mean(c.values < 0) >= 0.1) for c in signals]
-    if any(READINGS.search(words(c.name)) and not s for c, s in zip(signals, signed, strict=True)):
-        return "table"
-    if any(signed):
-        return "recording"
-    with suppress(InputError):
-        return "recording" if recording_from(columns).fs >= 100 else "table"
-    long = any(len(c.values) >= 1024 for c in signals)
-    if fs and long and not any(c.role == "time" for c in columns):
-        cure = "Head a column of readings rms or level, or fill in a manifest's read_as."
-        raise InputError("it could be a recording or a table of readings", cure)
-    return "table"
-
-
-def _read_file(machine: Machine, path: Path) -> Recording | Run:
-    columns, channel = read_columns(path), machine.channel
-    if (machine.kind or _kind(columns, machine.fs)) == "recording":
-        return recording_from(
-            columns, fs=machine.fs, rpm=machine.rpm, bearing=machine.bearing, channel=channel
-        )
-    return run_from_columns(columns, path.name, channel)
-
-
-def _read(machine: Machine) -> list[Recording | Run]:
+def _read(machine: Machine, state: State) -> Recording | list[Run]:
     path = machine.path
+    given: dict[str, Any] = {"rpm": machine.rpm, "bearing": machine.bearing}
     if path.is_dir() and not open_built(path):
-        names = [name for family in families(path).values() for name in family]
-        path = path / names[0] if len(names) == 1 else path
-    if not path.is_dir() and not built_member(path):
-        return [_read_file(machine, path)]
-    fs, rpm, bearing = machine.fs, machine.rpm, machine.bearing
-    return [*read_runs(path, fs=fs, channel=machine.channel, rpm=rpm, bearing=bearing)]
+        files = data_files(path)[0]
+        if len(files) != 1 or any(
+            progress.cache.source == str(path.resolve()) for progress in state.runs
+        ):
+            return state.read(path, machine.hints, **given)
+        path /= next(iter(files))
+    return read_any(path, machine.hints, machine.kind, growing=True, **given)
 
 # %% ../../nbs/internals/964_checkup.ipynb #a4ede384
 Report = tuple[Row, str]  # with the HTML of its page
@@ -104,38 +72,42 @@ def _one_recording(name: str, recording: Recording, remark: str = "") -> Report:
         strength=finding.strength,
         n_snapshots=1,
         reason=f"{finding.headline} {finding.advice} {remark}".strip(),
+        left_out=_left_out(recording.columns),
     )
     return row, part_section(finding)
 
 
+def _left_out(columns: Sequence[Taken]) -> str:
+    return listed([column["name"] for column in left_out(columns)], 40)
+
+
 def _latest(name: str, run: Run, error: InputError) -> Report:
     "For a run that has no history to judge."
-    if run.fetch is None or run.rpm is None or run.bearing is None:
+    if run.fetch is None or run.rpm is None or run.bearing is None or len(run.skipped) == len(run):
         raise error
     last = max(set(range(len(run))) - set(run.skipped))
     snapshot = run.snapshot(last)
     snapshot.bearing = run.bearing
     snapshot.rpm = snapshot.rpm if isinstance(snapshot.rpm, np.ndarray) else float(run.rpm[last])
     row, page = _one_recording(name, snapshot, f"Only snapshot {last} was judged: {error.cause}.")
+    if row.status == "ok" and run.unusable:
+        row = replace(row, status="unknown", reason=f"Not judged: {run.unusable}. {row.reason}")
     return replace(row, n_snapshots=len(run)), page
 
 
-def _monitored(machine: Machine, run: Run) -> Monitored:
+def _monitored(
+    machine: Machine, lives: list[PastLife], progress: Progress, now: Run | None
+) -> Monitored:
     "A level for an indicator that this machine lacks is meant for the others."
-    levels = {n: x for n, x in machine.failure_level.items() if not n or n in run.table}
+    levels = {n: x for n, x in machine.failure_level.items() if not n or n in progress.cache.units}
     lacking = sorted(machine.failure_level.keys() - levels.keys())
     notes = [f"It has no indicator {name!r}, so that failure level is unused." for name in lacking]
-    return monitor_run(
-        replace(run, fetch=None, notes=(*run.notes, *notes)),
-        past_runs=[read_run(p, fs=machine.fs, channel=machine.channel) for p in machine.past],
-        failure_level=levels,
-        interval=machine.interval,
-    )
+    live = judge(progress, now, Monitor(past_runs=lives, failure_level=levels), machine.interval)
+    return replace(live, notes=[*live.notes, *notes])
 
 
 def _status(states: HealthStates, live: Monitored, fault: StateFault | None) -> tuple[str, str]:
     "The status, and what decided it."
-    run = states.run
     named = f" Signs of {fault.sentence}." if fault and fault.parts else ""
     if states.onset is not None or live.urgent:
         life = f" {live.remaining_life}" if live.remaining_life else ""
@@ -144,13 +116,13 @@ def _status(states: HealthStates, live: Monitored, fault: StateFault | None) -> 
             "damaged",
             f"{states.headline * (states.onset is not None)}{alarm}{named}{life}".strip(),
         )
+    if states.unjudged:
+        return "unknown", states.headline + named
     if states.late_rise:
         return "suspect", states.late_rise + named
     if named:
         return "suspect", f"The level has not risen.{named}"
-    if len(run) - 1 in run.skipped and len(run) - 2 in run.skipped:  # one may be half written
-        return "unknown", f"The latest snapshots are unusable: {run.skipped[len(run) - 1]}."
-    if live.status.stopped or live.status.stuck:
+    if live.status.status == "unknown":
         return "unknown", live.reason
     return "ok", states.headline
 
@@ -160,24 +132,18 @@ def _trend(states: HealthStates) -> str:
     rises = {}
     for name, values in states.run.table.items():
         if len(read := values[(values > 0) & ~states.stopped]):
-            rises[name] = indicator_kind(name) == "level", read[-5:].mean() / np.median(read)
+            rises[name] = states.run.kinds[name] == "level", read[-5:].mean() / np.median(read)
     worst = states.run.table[max(rises, key=rises.__getitem__)]
     return trend(np.where(states.stopped, np.nan, worst))
 
 
-def _one_run(machine: Machine, name: str, run: Run) -> Report:
-    run = indicators(run)
-    channels = {words(column.rpartition(" ")[0]) for column in run.table}
-    if run.fetch and any(map(READINGS.search, channels)):
-        first = run.snapshot(min(set(range(len(run))) - set(run.skipped)))
-        if (np.mean(first.samples < 0, axis=1) < 0.1).all():
-            cure = "Give this folder as the fleet, or list its files in a manifest."
-            raise InputError("its files are tables of readings, not snapshots", cure)
+def _one_run(name: str, live: Monitored) -> Report:
+    run = live.run
     try:
         states = health_states(run)
     except InputError as error:
         return _latest(name, run, error)
-    live, n = _monitored(machine, run), len(run)
+    n = len(run)
     start = max(0, n - VOTERS) if states.onset is None else states.edges[-2]
     fault = state_faults(run, np.array([0, start, n])).get(1)
     status, reason = _status(states, live, fault)
@@ -199,6 +165,7 @@ def _one_run(machine: Machine, name: str, run: Run) -> Report:
         n_snapshots=n,
         last_date=states.place(n - 1)["date"],
         reason=reason,
+        left_out=_left_out(run.columns),
         trend=_trend(states),
     )
     page = history_section(states, live, alarm)
@@ -220,25 +187,54 @@ def _guarded(name: str, path: Path, work: Callable[[], list[Report]]) -> list[Re
     return [(Row(name, "error", reason=cause), "")]
 
 
-def _one(machine: Machine, name: str, data: Recording | Run) -> list[Report]:
-    return [_one_run(machine, name, data) if isinstance(data, Run) else _one_recording(name, data)]
+def _one_point(machine: Machine, name: str, *point: Any) -> list[Report]:
+    return [_one_run(name, _monitored(machine, *point))]
 
 
-def _all(machine: Machine) -> list[Report]:
+def _past_life(machine: Machine, path: Path) -> PastLife:
+    run = only_run(runs_in(path, replace(machine.hints, strict=False)), path)
+    if run.time is None and machine.interval:
+        run = replace(run, time=machine.interval * np.arange(len(run)))
+    return life_of(run)
+
+
+def _all(machine: Machine, state: State, file: Path) -> list[Report]:
     if machine.version != __version__:
         cause = f"the worker has bearing_vns {__version__}"
         raise InputError(cause, f"Install {machine.version} there.")
     if machine.flaw:
         raise InputError(machine.flaw.rstrip("."))
-    points, reports = _read(machine), []
-    for data in points:
-        name = machine.name
-        if isinstance(data, Run) and len(points) > 1:
-            name += ", " + data.name.removeprefix(f"{machine.path.resolve().name}, ")
-        reports += _guarded(name, machine.path, partial(_one, machine, name, data))
+    if isinstance(found := _read(machine, state), Recording):
+        return [_one_recording(machine.name, found)]
+    lives, reports = [_past_life(machine, path) for path in machine.past], []
+    try:
+        points = state.bring_up(found, machine.hints, rebuild=True)
+    except InputError as error:
+        if error.source:
+            raise
+        raise InputError(
+            error.cause, "To start its history again, delete this file.", file
+        ) from None
+    for progress, now in points:
+        name, label = machine.name, progress.cache.machine or progress.cache.point
+        if label and (machine.export or len(points) > 1):
+            name = label if machine.export else f"{name}, {label}"
+        work = partial(_one_point, machine, name, lives, progress, now)
+        ((row, page),) = _guarded(name, machine.path, work)
+        reports.append((replace(row, point=progress.cache.point or None), page))
     return reports
 
 
-def check_up(machine: Machine) -> list[Report]:
-    "A row and a page for each bearing of a machine. It never raises."
-    return _guarded(machine.name, machine.path, partial(_all, machine))
+def check_up(
+    machine: Machine, saved: bytes | None = None, file: Path = Path()
+) -> tuple[list[Report], bytes | None]:
+    "A row and a page for each point of a machine, and its state after `saved`, which is from `file`. It never raises."
+    after = None
+
+    def work() -> list[Report]:
+        nonlocal after
+        reports = _all(machine, state := state_from(saved, file), file)
+        after = state_bytes(state) if state.runs else None
+        return reports
+
+    return _guarded(machine.name, machine.path, work), after

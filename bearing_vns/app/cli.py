@@ -11,9 +11,11 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from pathlib import Path
 
 from .. import __version__
 from ..base.errors import InputError
+from ..base.saving import require_apart
 
 # %% auto #0
 __all__ = ['COMMANDS', 'main']
@@ -21,7 +23,7 @@ __all__ = ['COMMANDS', 'main']
 # %% ../../nbs/520_cli.ipynb #46c2fa74
 COMMANDS = {
     "demo": "find the health states of a built-in run, and write a report",
-    "info": "say what is in a recording",
+    "info": "say how a recording, a table or a folder is read",
     "states": "find the health states of a run, and when damage began",
     "diagnose": "name the damaged part, with no training",
     "monitor": "judge each snapshot from its past alone, and say how long is left",
@@ -48,6 +50,16 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
     return parser.parse_args(arguments)
 
 
+def _require_apart(args: argparse.Namespace) -> None:
+    "No output may replace an input or another output."
+    given = dict(vars(args))
+    outputs = [given.pop(name, None) for name in ("state", "out", "report")]
+    values = (
+        item for value in given.values() for item in (value if isinstance(value, list) else [value])
+    )
+    require_apart(outputs, [value for value in values if isinstance(value, Path)])
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     "Run `bearing-vns`, and return its exit code."
     args = _parse(sys.argv[1:] if arguments is None else arguments)
@@ -55,6 +67,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A narrow terminal encoding must not lose a result.
         sys.stdout.reconfigure(errors="replace")
     try:
+        _require_apart(args)
         code: int | None = args.action(args)
         sys.stdout.flush()
     except InputError as error:

@@ -12,7 +12,6 @@ from typing import Any
 from .batch import add_files, print_each, sources_of
 from .options import add_output, add_reading, count, positive, say_where
 from ..base.errors import InputError
-from ..data.columns import is_current
 from ..data.recording import Recording, pick_channels
 from ..faults.diagnosis import diagnose
 from ..faults.finding import Finding
@@ -36,7 +35,8 @@ def _diagnose(recording: Recording, tachometer: str | int | None, **settings: An
     "A current has a steady rate too, and must never pass for the tachometer."
     if tachometer is not None:
         (row,) = pick_channels(recording.channels, tachometer)
-        if is_current(name := recording.channels[row], recording.units[row]):
+        if recording.kinds[row] == "current":
+            name = recording.channels[row]
             cure = "Give --tachometer the name of the channel with the pulses."
             raise InputError(f"{name!r} is a current, not a tachometer", cure)
     return diagnose(recording, tachometer=tachometer, **settings)

@@ -26,8 +26,7 @@ from ..faults.diagnosis import diagnose
 from ..faults.finding import Finding
 from ..health.result import HealthStates
 from ..health.states import health_states
-from ..io.histories import read_run
-from ..io.readers import read_recording
+from ..io.sources import read_recording, read_run
 
 # %% auto #0
 __all__ = ['RECORDING', 'TABLE', 'opened', 'StatesPicture', 'Explorer']

@@ -17,11 +17,11 @@ from pathlib import Path
 import numpy as np
 from tqdm.auto import tqdm
 
-from .options import add_sampling, count, positive
+from .options import add_sampling, count, positive, spellings
 from ..base.errors import InputError, naming
 from ..base.saving import saving
 from ..base.tables import inert
-from ..data.columns import is_pulse
+from ..data.kinds import left_out_note
 from ..data.recording import Recording
 from ..io.manifests import Entry, entries_of
 from ..signal.features import feature_names, require_one_rate, table_3, windows_of
@@ -42,12 +42,7 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def _without_pulses(recording: Recording) -> Recording:
-    names, units = recording.channels, recording.units
-    rows = [i for i, name in enumerate(names) if not is_pulse(name, units[i])]
-    if len(rows) in (0, len(names)):
-        return recording
-    channels, unit = [names[i] for i in rows], [units[i] for i in rows]
-    return Recording(recording.samples[rows], recording.fs, channels=channels, unit=unit)
+    return recording.only([i for i, kind in enumerate(recording.kinds) if kind != "tachometer"])
 
 
 def _resampled(recording: Recording, fs: float | None) -> Recording:
@@ -60,7 +55,9 @@ def _resampled(recording: Recording, fs: float | None) -> Recording:
 
     ratio = Fraction(fs / recording.fs).limit_denominator(2000) or Fraction(1, 2000)
     samples = resample_poly(recording.samples, *ratio.as_integer_ratio(), axis=1, padtype="mean")
-    return Recording(samples, fs, channels=recording.channels, unit=recording.units)
+    return Recording(
+        samples, fs, channels=recording.channels, unit=recording.units, kinds=recording.kinds
+    )
 
 
 def _lines(entries: Iterator[Entry], args: Namespace) -> Iterator[bytes]:
@@ -69,7 +66,7 @@ def _lines(entries: Iterator[Entry], args: Namespace) -> Iterator[bytes]:
     for entry in tqdm(entries, desc="Features", unit=" files", delay=1, leave=False, disable=None):
         try:
             with naming(entry.path):
-                recording = entry.read(args.fs, args.channel)
+                recording = entry.read(args.fs, args.channel, **spellings(args))
                 recording = recording if args.channel else _without_pulses(recording)
                 recording = _resampled(recording, args.resample)
                 samples, channels = windows_of(recording, args.window, args.signals)
@@ -87,6 +84,8 @@ def _lines(entries: Iterator[Entry], args: Namespace) -> Iterator[bytes]:
         writer = csv.writer(text := io.StringIO(), lineterminator="\n")
         if not names:
             names, fs = channels, recording.fs
+            for note in left_out_note(recording.columns):
+                tqdm.write(note, file=sys.stderr)
             writer.writerow(map(inert, [*entry.facts, "window", *feature_names(names)]))
         with naming(entry.path):
             require_one_rate(recording.fs, fs)

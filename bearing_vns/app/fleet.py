@@ -11,7 +11,8 @@ import math
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -24,17 +25,19 @@ from .machines import MARK, Machine, machines_of
 from .page import finding_box, write_page
 from .sketches import STYLE
 from ..base.errors import InputError, naming
-from ..base.saving import save
+from ..base.saving import require_apart, save
 from ..base.workers import share_out
 from ..data.bearing import Bearing, find_bearing
 from ..data.recording import Channel
-from ..health.state_file import locked
+from ..health.state_file import locked, saved_bytes
 from ..io.bearing_table import read_bearings
+from ..io.columns import Hints
 
 # %% auto #0
-__all__ = ['fleet']
+__all__ = ['VERSION', 'fleet']
 
 # %% ../../nbs/internals/966_fleet.ipynb #7c4f5902
+VERSION = 2
 _OURS = re.compile(r"([\w-]*-[0-9a-f]{16})(\.json|-\d+\.html)|\.[0-9a-f]{32}\.part")
 
 
@@ -44,7 +47,18 @@ def _claim(out: Path) -> None:
             if out.exists() and any(p.name[0] != "." and p.name != MARK for p in out.iterdir()):
                 cure = "Give a new or empty folder for the results, with out= or --out."
                 raise InputError("it holds other files", cure)
-            save(out / MARK, b'{"kind": "fleet", "version": 1}\n')
+        elif _saved(out / MARK).get("version", VERSION) > VERSION:
+            raise InputError("a later release wrote these results", "Upgrade bearing_vns.")
+        if _saved(out / MARK).get("version") != VERSION:
+            save(out / MARK, json.dumps({"kind": "fleet", "version": VERSION}).encode())
+
+
+def _saved(path: Path) -> dict[str, Any]:
+    "What a JSON file of ours holds, or nothing if it is missing or damaged."
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        return {}
 
 
 def _stem(machine: Machine) -> str:
@@ -53,29 +67,83 @@ def _stem(machine: Machine) -> str:
     return f"{plain}-{hashlib.sha256(ascii(machine.name).encode()).hexdigest()[:16]}"
 
 
+def _file(out: Path, machine: Machine, ending: str) -> Path:
+    return out / ("states" if ending == ".state" else "machines") / f"{_stem(machine)}{ending}"
+
+
 def _kept(out: Path, machine: Machine, stamp: str) -> list[Row] | None:
     "Last time's rows, if they still hold."
-    try:
-        saved = json.loads((out / "machines" / f"{_stem(machine)}.json").read_bytes())
-        rows = [Row(**row) for row in saved["rows"]] if saved["stamp"] == stamp else []
-    except (OSError, ValueError, KeyError, TypeError):
+    saved = _saved(_file(out, machine, ".json"))
+    if saved.get("stamp") != stamp or saved.get("state") != _file(out, machine, ".state").exists():
         return None
-    return rows if rows and all(r.report and (out / r.report).exists() for r in rows) else None
+    with suppress(KeyError, TypeError):
+        rows = [Row(**row) for row in saved["rows"]]
+        return rows if all(row.report and (out / row.report).exists() for row in rows) else None
+    return None
 
 
-def _keep(out: Path, machine: Machine, stamp: str, reports: Sequence[tuple[Row, str]]) -> list[Row]:
-    record, rows = out / "machines" / f"{_stem(machine)}.json", []
-    with naming(record):
-        record.unlink(missing_ok=True)
-    for i, (row, sections) in enumerate(reports):
+def _follow_moves(out: Path, machines: Sequence[Machine]) -> None:
+    "Give a machine with no state that of a vanished one which had the same files."
+    ours = {_file(out, machine, ".state") for machine in machines}
+    orphans = [state for state in out.glob("states/*.state") if state not in ours]
+    marks = {
+        mark: state
+        for state in orphans
+        for folder in ("states", "machines")
+        for mark in _saved(out / folder / f"{state.stem}.json").get("marks", ())
+    }
+    for machine in machines if marks else ():
+        if not (own := _file(out, machine, ".state")).exists():
+            for state in {
+                marks[m] for m in machine.marks(None) if m in marks and marks[m].exists()
+            }:
+                with naming(state):
+                    state.replace(own)
+                break
+
+
+def _from_version_1(saved: dict[str, Any], row: Row, record: Path) -> Row:
+    "The row, or version 1's if that found damage in snapshots that have since been cleared away."
+    earlier = saved.get("earlier", []) if "marks" in saved else saved.get("rows", [])
+    for old in (Row(**old) for old in earlier if old["machine"] == row.machine):
+        fewer = "marks" in saved or (row.n_snapshots or 0) < (old.n_snapshots or 0)
+        if (
+            old.status == "damaged" != row.status
+            and old.onset is not None
+            and (fewer or row.last_date != old.last_date)
+        ):
+            note = f"An earlier release found this in files that are gone. After a replacement, delete {record.name}."
+            return replace(
+                row,
+                status="damaged",
+                state=old.state,
+                reason=f"{old.reason.partition(' An earlier release')[0]} {note}",
+            )
+    return row
+
+
+def _keep(
+    out: Path, machine: Machine, stamp: str, reports: Sequence[tuple[Row, str]], state: bytes | None
+) -> list[Row]:
+    record, rows, earlier = _file(out, machine, ".json"), [], []
+    saved = _saved(record)
+    if saved:  # so that a job which is killed now leaves it to be judged again
+        save(record, json.dumps(saved | {"stamp": ""}).encode())
+    if state:
+        save(_file(out, machine, ".state"), state)
+    for i, (found, sections) in enumerate(reports):
         report = f"machines/{_stem(machine)}-{i + 1}.html" if sections else None
+        row = _from_version_1(saved, found, record)
+        earlier += [] if row is found else [vars(replace(row, onset=0))]
         rows.append(replace(row, report=report, path=str(machine.path)))
         if report:
             box = finding_box(row.status.capitalize(), row.reason, row.status == "damaged")
-            page = f"{STYLE}<h1>{escape(row.machine)}</h1>\n{box}\n{sections}"
-            write_page(out / report, row.machine, page, ON_FLEETS)
-    if all(row.report for row in rows):
-        save(record, json.dumps({"stamp": stamp, "rows": list(map(vars, rows))}).encode())
+            page = f"{STYLE}<h1>{escape(row.title)}</h1>\n{box}\n{sections}"
+            write_page(out / report, row.title, page, ON_FLEETS)
+    if any(row.report for row in rows):
+        facts = {"stamp": stamp, "rows": list(map(vars, rows)), "earlier": earlier}
+        known = {"state": _file(out, machine, ".state").exists(), "marks": machine.marks()}
+        save(record, json.dumps(facts | known).encode())
     return rows
 
 
@@ -85,13 +153,33 @@ def _tidy(out: Path, machines: Sequence[Machine], rows: Sequence[Row]) -> None:
     with naming(out):
         for path in out.glob("machines/*"):
             if _OURS.fullmatch(path.name) and f"machines/{path.name}" not in wanted:
-                path.unlink()
+                if (out / "states" / f"{path.stem}.state").exists():  # it says whose state that is
+                    path.replace(out / "states" / path.name)
+                else:
+                    path.unlink()
 
 # %% ../../nbs/internals/966_fleet.ipynb #935c9849
-def _check_up(machine: Machine) -> list[tuple[Row, str]]:
+@dataclass(frozen=True)
+class _Jobs(Sequence[tuple[Machine, bytes | None, Path]]):
+    "Each machine with its state, which is loaded only when a worker is ready for it."
+
+    machines: Sequence[Machine]
+    out: Path
+
+    def __len__(self) -> int:
+        return len(self.machines)
+
+    def __getitem__(self, i: Any) -> Any:
+        file = _file(self.out, self.machines[i], ".state")
+        return self.machines[i], saved_bytes(file), file
+
+
+def _check_up(
+    job: tuple[Machine, bytes | None, Path],
+) -> tuple[list[tuple[Row, str]], bytes | None]:
     from bearing_vns.app.checkup import check_up  # slow to import, and only a worker needs it
 
-    return check_up(machine)
+    return check_up(*job)
 
 
 def _rows(
@@ -99,18 +187,19 @@ def _rows(
 ) -> tuple[list[Row], list[str]]:
     "Every row, and the names of the machines that had to be judged."
     rows, due, stamps = [], [], []
+    _follow_moves(out, machines)
     for machine in machines:
         if kept := _kept(out, machine, stamp := machine.stamp()):
             rows += kept
         else:
             due.append(machine)
             stamps.append(stamp)
-    results = share_out(_check_up, due, n_jobs, scheduler)
+    results = share_out(_check_up, _Jobs(due, out), n_jobs, scheduler)
     died = "its worker died, perhaps for lack of memory. Judge it alone to see why."
     bar = tqdm(results, total=len(due), unit=" machines", delay=1, leave=False, disable=None)
-    for i, reports in bar:
-        reports = reports or [(Row(due[i].name, "error", reason=died), "")]
-        rows += _keep(out, due[i], stamps[i], reports)
+    for i, result in bar:
+        reports, state = result or ([(Row(due[i].name, "error", reason=died), "")], None)
+        rows += _keep(out, due[i], stamps[i], reports, state)
     return sorted(rows, key=lambda row: row.rank), [machine.name for machine in due]
 
 
@@ -124,14 +213,16 @@ def _positive(value: Any, name: str) -> float:
 
 
 def fleet(
-    source: Any,  # a folder of machines, or a manifest as a file or a DataFrame
+    source: Any,  # a folder of machines, a table of readings, or a manifest as a file or a DataFrame
     out: str | Path | None = None,  # the folder of results; by default NAME_fleet, here
     *,
     report: str | Path | None = None,  # the page; by default index.html in `out`
-    fs: float | None = None,  # this and the next five, where the manifest gives none
+    fs: float | None = None,  # this and the next seven, where the manifest gives none
     rpm: float | None = None,
     bearing: Bearing | str | None = None,
     channel: Channel = None,
+    columns: Mapping[str, str] | None = None,
+    date_format: str | None = None,
     interval: float | None = None,  # seconds between snapshots that have no times
     failure_level: float | Mapping[str, float] | None = None,  # overall, or by indicator
     bearings: Any = None,  # a table of your own bearings, as for `read_bearings`
@@ -148,6 +239,8 @@ def fleet(
     shared = Machine(
         bearing=None if bearing is None else find_bearing(bearing, own),
         channel=channel,
+        columns=Hints(columns=columns).columns,
+        date_format=date_format,
         failure_level={
             k: _positive(x, "a failure level") for k, x in levels.items() if x is not None
         },
@@ -161,11 +254,21 @@ def fleet(
         name = path.name if path.is_dir() else path.stem
     if out is None:
         out = f"{Path(report).with_suffix('')}_files" if report else f"{name}_fleet"
-    _claim(out := Path(out))
+    out = Path(out)
+    table, page = out / "fleet.csv", Path(report or out / "index.html")
+    inputs = [source, bearings, *(path for m in machines for path in (m.path, *m.past))]
+    require_apart(
+        [table, page], [Path(path) for path in inputs if isinstance(path, str | os.PathLike)]
+    )
+    if page.resolve().is_relative_to((out / "machines").resolve()):
+        raise InputError(
+            "the machines' own pages are written there", "Give it another place.", page
+        )
+    _claim(out)
     machines = [m for m in machines if m.path != Path(os.path.abspath(out))] or machines
     with locked(out / MARK):
         rows, judged = _rows(machines, out, n_jobs, scheduler)
-        result = Fleet(name, rows, out / "fleet.csv", Path(report or out / "index.html"), judged)
+        result = Fleet(name, rows, table, page, judged)
         result.write()
         _tidy(out, machines, rows)
     return result

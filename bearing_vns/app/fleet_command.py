@@ -12,11 +12,11 @@ from pathlib import Path
 
 from .fleet import fleet
 from bearing_vns.app.options import (
-    ALARM_EXIT,
     add_jobs,
     add_output,
     add_reading,
     add_watching,
+    exit_code,
     reading,
     say_where,
 )
@@ -27,7 +27,11 @@ __all__ = ['add_options', 'run']
 # %% ../../nbs/internals/967_fleet_command.ipynb #d2aec5bf
 def add_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("source", type=Path, help="a folder of machines, or a manifest that lists them")
+    add(
+        "source",
+        type=Path,
+        help="a folder of machines, a manifest that lists them, or a route export",
+    )
     add("--out", type=Path, metavar="DIR", help="for the results; default: NAME_fleet")
     add_reading(parser)
     add_watching(parser, "if any is damaged")
@@ -55,6 +59,5 @@ def run(args: Namespace) -> int:
     )
     print(f"Read this time: {len(result.judged)}. Table: {result.table}", file=sys.stderr)
     say_where(result.page, args)
-    if len(failed) == len(result.rows):
-        return 2
-    return ALARM_EXIT if args.exit_on_alarm and result.rows[0].status == "damaged" else 0
+    code = exit_code(args, {row.status for row in result.rows})
+    return code or (2 if len(failed) == len(result.rows) else 0)

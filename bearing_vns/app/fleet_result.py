@@ -76,7 +76,7 @@ def _fault(row: Row) -> str:
 
 def _cells(row: Row) -> dict[str, str]:
     return {
-        "machine": "".join(c if c.isprintable() else " " for c in row.machine),
+        "machine": "".join(c if c.isprintable() else " " for c in row.title),
         "status": row.status,
         "state": row.state or "",
         "level": "" if row.level_ratio is None else f"{row.level_ratio:.1f}x",
@@ -88,7 +88,7 @@ def _cells(row: Row) -> dict[str, str]:
 
 
 def _row_html(row: Row, headings: Sequence[str], folder: str, trends: bool) -> str:
-    cells, name = _cells(row), escape(row.machine)
+    cells, name = _cells(row), escape(row.title)
     if row.report:
         name = f'<a href="{quote(os.fsencode(f"{folder}/{row.report}"))}">{name}</a>'
     html = f'<th scope="row">{name}</th><td><b class="{row.status}">{row.status}</b></td>'

@@ -41,7 +41,18 @@ class Row:
     reason: str = ""
     report: str | None = None  # its page, in the folder of results
     path: str = ""
+    point: str | None = None
+    left_out: str = ""  # the columns that were not used
     trend: str = ""  # a sketch of its level
+
+    @property
+    def title(self) -> str:
+        "The machine's name with its point's, unless it has that already."
+        return (
+            f"{self.machine}, {self.point}"
+            if self.point and not self.machine.endswith(self.point)
+            else self.machine
+        )
 
     @property
     def rank(self) -> tuple[Any, ...]:
@@ -52,7 +63,7 @@ class Row:
         )
         life = math.inf if self.life_median_s is None else self.life_median_s
         worse = self.life_high_s != 0, -grade, -(self.level_ratio or 1), life
-        return STATUSES.index(self.status), *worse, self.machine
+        return STATUSES.index(self.status), *worse, self.machine, self.point or ""
 
     def to_dict(self) -> dict[str, Any]:
         "The columns of the table, ready for JSON."

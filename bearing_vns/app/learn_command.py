@@ -126,8 +126,6 @@ def _classes(model: Any, labels: list[str], groups: list[str] | None) -> list[di
 
 def run(args: Namespace) -> int:
     require_replaceable(args.out, KINDS[args.model])
-    if args.report and args.report.resolve() == args.out.resolve():
-        raise InputError("the report would replace the model", "Give two names.", args.out)
     entries = _labelled(args.source, args.out)
     model, usable = (_classifier if args.model == "classifier" else _knowledge_base)(entries, args)
     model.save(args.out)

@@ -17,13 +17,14 @@ from typing import Any
 from .. import __version__
 from ..base.errors import InputError, naming
 from ..data.bearing import Bearing, find_bearing
-from ..data.columns import role, split_unit, words
+from ..data.built_sets import built_member, open_built
+from ..data.kinds import heading_kind, split_unit, words
 from ..data.recording import Channel
-from ..io.built_sets import built_member, open_built
-from ..io.folders import NOT_DATA
-from ..io.headers import parse_setting
+from ..io.columns import Hints
+from ..io.folders import are_machines, data_files, dated_histories
 from ..io.manifests import is_speed_column, setting_column
-from ..io.named_tables import name_of, read_cells
+from ..io.named_tables import NoHeading, name_of, read_cells
+from ..io.table_finder import parse_setting
 
 # %% auto #0
 __all__ = ['MAX_MACHINES', 'MARK', 'Machine', 'machines_of']
@@ -43,12 +44,27 @@ class Machine:
     rpm: float | None = None
     bearing: Bearing | None = None
     channel: Channel = None
+    columns: Mapping[str, str] | None = None
+    date_format: str | None = None
     interval: float | None = None
     failure_level: Mapping[str, float] = field(default_factory=dict)  # "" is the overall level
     past: tuple[Path, ...] = ()
     kind: str = ""  # "recording" or "table", if a file does not show which it is
     flaw: str = ""  # why its entry cannot be used
+    export: bool = False  # whether it is one table that holds the whole fleet
     version: str = __version__
+
+    @property
+    def hints(self) -> Hints:
+        "A column that the user names for all machines need not be in each."
+        return Hints(self.fs, self.channel, self.columns, self.date_format, strict=self.export)
+
+    def marks(self, count: int | None = 3) -> list[str]:
+        "Its newest files, by which its folder is known again under another name."
+        return [
+            f"{name} {size} {written}"
+            for name, size, written, _ in sorted(_files(self.path), key=lambda f: -f[2])[:count]
+        ]
 
     def stamp(self) -> str:
         digest = hashlib.sha256(ascii(vars(self) | {"bearing": _facts(self.bearing)}).encode())
@@ -61,58 +77,49 @@ def _facts(bearing: Bearing | None) -> dict[str, Any] | None:
     return None if bearing is None else vars(bearing)
 
 
-def _files(path: Path) -> Iterator[tuple[str, int, int, int]]:
-    found: list[Any] = [path]
+def _files(path: Path) -> list[tuple[str, int, int, int]]:
     try:
         if built := (built_member(path) or [open_built(path)])[0]:
-            found = list(built.folder.rglob("*.parquet"))
-        elif path.is_dir():
-            found = [e for e in os.scandir(path) if not (NOT_DATA.search(e.name) or e.is_dir())]
+            found = {file.name: file.stat() for file in built.folder.rglob("*.parquet")}
+        else:
+            found = data_files(path)[0] if path.is_dir() else {"": path.stat()}
     except (OSError, ValueError):  # the cause is given when the machine is read
-        found = []
-    for file in found:
-        try:
-            known = file.stat()
-            yield file.name, known.st_size, known.st_mtime_ns, known.st_ctime_ns
-        except OSError:
-            yield file.name, -1, 0, 0
+        return []
+    return [(name, s.st_size, s.st_mtime_ns or 0, s.st_ctime_ns or 0) for name, s in found.items()]
 
 # %% ../../nbs/internals/960_machines.ipynb #ee96e71a
-_ONE_RUN = re.compile(r"acc_\d+\.csv|\d{4}(\.\d\d){5}")
-
-
-def _contents(folder: Path) -> tuple[list[Path], list[Path]]:
-    "Its files, and its folders other than those of results and links that lead back."
-    with os.scandir(folder) as listing:
-        entries = sorted((e.name, e.is_dir()) for e in listing if not NOT_DATA.search(e.name))
-    here = folder.resolve()
-    folders = [folder / name for name, is_dir in entries if is_dir]
-    folders = [f for f in folders if not os.path.exists(f / MARK)]
-    folders = [f for f in folders if not here.is_relative_to(f.resolve())]
-    return [folder / name for name, is_dir in entries if not is_dir], folders
-
-
-def _below(folder: Path, seen: tuple[Path, ...]) -> Iterator[Path]:
+def _below(folder: Path, seen: tuple[Path, ...], date_format: str | None) -> Iterator[Path]:
+    "The machines in a folder. `seen` are the folders above it, to which a link may lead back."
     try:
-        files, folders = ([folder], []) if open_built(folder) else _contents(folder)
-    except (OSError, InputError):  # the cause is given when the machine is read
-        files, folders = [folder], []
-    if files or not (folders or any(folder.glob(f"*/{MARK}"))):
+        files, names = ({}, []) if open_built(folder) else data_files(folder)
+    except InputError:  # the cause is given when the machine is read
+        files, names = {}, []
+    inner = [folder / name for name in names if not os.path.exists(folder / name / MARK)]
+    inner = [
+        f
+        for f in inner
+        if not any(path.is_relative_to(f.resolve()) for path in (*seen, folder.resolve()))
+    ]
+    if are_machines(folder, files, date_format):
+        loose = sorted(files)
+    elif seen or any(re.fullmatch(r"acc_\d+\.csv", name) for name in files):
+        loose = []
+    else:  # in the fleet's own folder, only dates make files a history
+        history = dated_histories(files, date_format)
+        loose = sorted(name for name in files if name not in history and "/" not in name)
+    if len(loose) < len(files) or open_built(folder) or (seen and not files and not names):
         yield folder
-    for inner in folders:
-        if inner.resolve() not in seen:
-            yield from _below(inner, (*seen, folder.resolve()))
+    yield from (folder / name for name in loose)
+    for path in inner:
+        yield from _below(path, (*seen, folder.resolve()), date_format)
 
 
 def _in_folder(folder: Path, shared: Machine) -> Iterator[Machine]:
     if (folder / MARK).exists():
         raise InputError("it holds the results of a fleet", "Give the folder of the machines.")
-    files, folders = ([], []) if open_built(folder) else _contents(folder)
-    if open_built(folder) or any(_ONE_RUN.fullmatch(file.name) for file in files):
-        files = []
-        yield replace(shared, name=folder.name, path=folder)
-    for path in [*files, *(path for inner in folders for path in _below(inner, (folder,)))]:
-        yield replace(shared, name=path.relative_to(folder).as_posix(), path=path)
+    for path in _below(folder, (), shared.date_format):
+        name = folder.name if path == folder else path.relative_to(folder).as_posix()
+        yield replace(shared, name=name, path=path)
 
 # %% ../../nbs/internals/960_machines.ipynb #55519d7c
 _HEADINGS = {
@@ -120,6 +127,8 @@ _HEADINGS = {
     "name": "name|machine|machine name|asset",
     "bearing": "bearing|bearing type",
     "channel": "channels?",
+    "columns": "columns?",
+    "date_format": "date format",
     "kind": "read as",
     "interval": "interval( s)?",
     "failure_level": "failure level",
@@ -129,13 +138,16 @@ _HEADINGS = {
 
 def _key(heading: str) -> str | None:
     keys = (key for key, pattern in _HEADINGS.items() if re.fullmatch(pattern, words(heading)))
-    return next(keys, {"rate": "fs", "rpm": "rpm"}.get(role(*split_unit(heading))))
+    return next(keys, {"rate": "fs", "speed": "rpm"}.get(heading_kind(*split_unit(heading))[0]))
 
 
 def _positive(text: str) -> float:
-    if not re.fullmatch(r"\d[\d.,]*([eE][-+]?\d+)?", text) or not parse_setting(text, False) > 0:
+    if (
+        not re.fullmatch(r"\d[\d.,]*([eE][-+]?\d+)?", text)
+        or not parse_setting(text, thousands=False)[0] > 0
+    ):
         raise InputError(f"{text!r} is not a positive number", "Mend that cell of the manifest.")
-    return parse_setting(text, False)
+    return parse_setting(text, thousands=False)[0]
 
 
 def _value(
@@ -158,6 +170,9 @@ def _value(
             return folder / text.replace("\\", "/")
         case "past":
             return tuple(folder / part.replace("\\", "/") for part in several)
+        case "columns":
+            pairs = [part.rpartition("=") for part in several]
+            return Hints(columns={name.strip(): kind.strip() for name, _, kind in pairs}).columns
         case "channel":
             return several
         case "kind" if text.lower() not in ("recording", "table"):
@@ -170,7 +185,15 @@ def _value(
 def _in_manifest(
     source: Any, folder: Path, shared: Machine, bearings: Mapping[str, Bearing] | None
 ) -> Iterator[Machine]:
-    cells, headings = read_cells(source, _HEADINGS["path"]), dict[str, str]()
+    try:
+        cells, headings = read_cells(source, _HEADINGS["path"]), dict[str, str]()
+    except NoHeading:  # then it is no manifest, but a table of readings
+        if not isinstance(source, str | os.PathLike):
+            raise
+        yield replace(
+            shared, name=Path(source).name, path=Path(os.path.abspath(source)), export=True
+        )
+        return
     for heading in cells:
         key = _key(heading)
         if key in headings and key != "name":

@@ -12,11 +12,11 @@ from pathlib import Path
 
 from .monitor_report import write_monitor_report
 from bearing_vns.app.options import (
-    ALARM_EXIT,
     add_output,
     add_reading,
     add_watching,
     count,
+    exit_code,
     positive,
     reading,
     say_where,
@@ -74,4 +74,4 @@ def run(args: Namespace) -> int:
         print(json.dumps(result.to_dict()) if args.json else "\n" * (i > 0) + str(result))
     if args.report:
         say_where(write_monitor_report(results, args.report), args)
-    return ALARM_EXIT if args.exit_on_alarm and any(r.urgent for r in results) else 0
+    return exit_code(args, [result.status.status for result in results])

@@ -9,6 +9,7 @@ import argparse
 import math
 import sys
 from argparse import Namespace
+from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,10 +17,11 @@ from typing import Any
 from ..base.errors import InputError
 from ..data.bearing import PARTS, Bearing, find_bearing
 from ..io.bearing_table import read_bearings
+from ..io.columns import USER_KINDS, Hints
 
 # %% auto #0
-__all__ = ['ALARM_EXIT', 'positive', 'add_sampling', 'add_reading', 'count', 'add_jobs', 'add_watching', 'reading', 'add_output',
-           'add_json', 'say_where']
+__all__ = ['positive', 'add_sampling', 'spellings', 'hints_of', 'add_reading', 'count', 'add_jobs', 'add_exit', 'exit_code',
+           'add_watching', 'reading', 'add_output', 'add_json', 'say_where']
 
 # %% ../../nbs/internals/904_options.ipynb #f09fe953
 def positive(text: str) -> float:
@@ -43,6 +45,27 @@ def add_sampling(parser: argparse.ArgumentParser) -> None:
     add(
         "--channel", action="append", metavar="NAME_OR_INDEX", help="use only this; may be repeated"
     )
+    kinds = "what a column is, as Q7=level or RSSI=ignore; may be repeated"
+    add("--column", type=_column, action="append", default=[], metavar="NAME=KIND", help=kinds)
+    add("--date-format", metavar="FORMAT", help="of the dates in tables and names, as %%d-%%m-%%y")
+
+
+def _column(text: str) -> tuple[str, str]:
+    name, _, kind = text.rpartition("=")
+    if not name.strip() or kind.strip().lower() not in USER_KINDS:
+        raise argparse.ArgumentTypeError(
+            f"write NAME=KIND, with a kind from {', '.join(USER_KINDS)}"
+        )
+    return name.strip(), kind.strip().lower()
+
+
+def spellings(args: Namespace) -> dict[str, Any]:
+    "What the user says of the columns and the dates."
+    return {"columns": dict(args.column) or None, "date_format": args.date_format}
+
+
+def hints_of(args: Namespace) -> Hints:
+    return Hints(args.fs, args.channel, **spellings(args))
 
 
 def add_reading(parser: argparse.ArgumentParser) -> None:
@@ -70,7 +93,17 @@ def add_jobs(parser: argparse.ArgumentParser, cluster: bool = False) -> None:
         add("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
 
 # %% ../../nbs/internals/904_options.ipynb #abbd49ef
-ALARM_EXIT = 3  # 1 is a crash, and 2 is bad input
+def add_exit(parser: argparse.ArgumentParser, alarm: str) -> None:
+    "`alarm` says when the exit code is 3."
+    meaning = f"exit with 3 {alarm}, or else with 4 if the newest data cannot be judged"
+    parser.add_argument("--exit-on-alarm", action="store_true", help=meaning)
+
+
+def exit_code(args: Namespace, statuses: Collection[str]) -> int:
+    "1 is a crash, and 2 is bad input."
+    if not args.exit_on_alarm:
+        return 0
+    return 3 if "damaged" in statuses else 4 if {"unknown", "error"} & {*statuses} else 0
 
 
 def _level(text: str) -> tuple[str, float]:
@@ -79,7 +112,6 @@ def _level(text: str) -> tuple[str, float]:
 
 
 def add_watching(parser: argparse.ArgumentParser, alarm: str) -> None:
-    "`alarm` says when the exit code is `ALARM_EXIT`."
     add = parser.add_argument
     add("--interval", type=positive, metavar="S", help="seconds between snapshots with no times")
     add(
@@ -90,7 +122,7 @@ def add_watching(parser: argparse.ArgumentParser, alarm: str) -> None:
         metavar="[NAME=]X",
         help="the level, or an indicator's value, at which life ends",
     )
-    add("--exit-on-alarm", action="store_true", help=f"exit with {ALARM_EXIT} {alarm}")
+    add_exit(parser, alarm)
 
 # %% ../../nbs/internals/904_options.ipynb #75a27d14
 def _bearing(args: Namespace) -> Bearing | None:
@@ -122,7 +154,13 @@ def _bearing(args: Namespace) -> Bearing | None:
 
 
 def reading(args: Namespace) -> dict[str, Any]:
-    return {"fs": args.fs, "rpm": args.rpm, "channel": args.channel, "bearing": _bearing(args)}
+    return {
+        "fs": args.fs,
+        "rpm": args.rpm,
+        "channel": args.channel,
+        "bearing": _bearing(args),
+        **spellings(args),
+    }
 
 
 def add_output(parser: argparse.ArgumentParser, report: str | None = None) -> None:

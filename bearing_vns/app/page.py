@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from .. import __version__
+from ..base.errors import InputError, naming
 from ..base.saving import save
 
 if TYPE_CHECKING or __name__ == "__main__":
@@ -54,6 +55,13 @@ footer {{ color: #555e6b; font-size: .875rem; margin-top: 2rem; }}
 # %% ../../nbs/internals/900_page.ipynb #5791cbcb
 def write_page(path: str | Path, title: str, sections: str, footnote: str) -> Path:
     "`sections` and `footnote` are HTML; `title` is text."
+    with naming(path):
+        if Path(path).is_file():
+            with open(path, "rb") as file:
+                if file.read(200).lstrip(b"\xef\xbb\xbf \t\r\n")[:1] not in b"<":
+                    raise InputError(
+                        "it exists, and is no page", "Choose another name, or delete it."
+                    )
     page = _PAGE.format(
         title=escape(title), sections=sections, footnote=footnote, version=__version__
     )

@@ -11,11 +11,21 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from .options import add_output, add_reading, reading, say_where
+from bearing_vns.app.options import (
+    add_exit,
+    add_output,
+    add_reading,
+    exit_code,
+    hints_of,
+    reading,
+    say_where,
+)
 from .report import fault_lines, faults_of, write_states
+from ..base.errors import InputError
 from ..data.run import Run
+from ..health.state_file import kept_in
 from ..health.states import health_states
-from ..io.histories import read_runs
+from ..io.sources import read_runs
 
 # %% auto #0
 __all__ = ['add_options', 'show_states', 'run']
@@ -23,12 +33,27 @@ __all__ = ['add_options', 'show_states', 'run']
 # %% ../../nbs/internals/910_states_command.ipynb #904116ae
 def add_options(parser: ArgumentParser) -> None:
     parser.add_argument("run", type=Path, help="a folder of snapshots, or a table of indicators")
+    parser.add_argument(
+        "--state",
+        type=Path,
+        metavar="FILE",
+        help="remember the indicators here, and read only what is new",
+    )
     add_reading(parser)
+    add_exit(parser, "if damage is found")
     add_output(parser)
 
 
-def show_states(runs: Sequence[Run], args: Namespace) -> None:
-    results = [(states := health_states(run), faults_of(states)) for run in runs]
+def show_states(runs: Sequence[Run], args: Namespace) -> list[str]:
+    "Print each run's states, and give back the statuses."
+    results, failed = [], []
+    for run in runs:
+        try:
+            results.append((states := health_states(run), faults_of(states)))
+        except InputError as error:
+            failed.append((run, error))
+    if not results:
+        raise failed[0][1]
     for i, (states, faults) in enumerate(results):
         for line in states.skipped_lines():
             print(line, file=sys.stderr)
@@ -44,9 +69,37 @@ def show_states(runs: Sequence[Run], args: Namespace) -> None:
                 *fault_lines(states, faults),
                 sep="\n",
             )
+    for run, why in failed:
+        print(f"bearing-vns: {why}", file=sys.stderr)
+        if args.json:
+            names = {
+                "run": run.name,
+                "machine": run.machine or None,
+                "point": run.point or run.machine,
+            }
+            print(
+                json.dumps(
+                    names
+                    | {
+                        "status": "error",
+                        "onset": None,
+                        "states": [],
+                        "reason": f"{why.cause}. {why.cure}",
+                    }
+                )
+            )
     if args.report:
         say_where(write_states(results, args.report), args)
+    return [states.status for states, _ in results] + ["error" for _ in failed]
 
 
-def run(args: Namespace) -> None:
-    show_states(read_runs(args.run, **reading(args)), args)
+def run(args: Namespace) -> int:
+    given, hints = reading(args), hints_of(args)
+    if args.state is None:
+        runs = read_runs(args.run, **given)
+    else:
+        with kept_in(args.state) as saved:
+            present = saved.read(args.run, hints, bearing=given["bearing"])
+            points = saved.bring_up(present, hints, rpm=args.rpm)
+        runs = [progress.cache.to_run(now).since(progress.cache.first) for progress, now in points]
+    return exit_code(args, show_states(runs, args))

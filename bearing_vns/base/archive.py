@@ -5,22 +5,23 @@
 # %% ../../nbs/internals/608_archive.ipynb #0e9923e8
 from __future__ import annotations
 
+import io
 import json
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .errors import InputError, naming
-from .saving import saving
+from .saving import save
 
 # %% auto #0
-__all__ = ['MAX_ARCHIVE_BYTES', 'archive_kind', 'load_archive', 'require_replaceable', 'save_archive']
+__all__ = ['MAX_ARCHIVE_BYTES', 'archive_kind', 'load_archive', 'require_replaceable', 'save_archive', 'archive_bytes']
 
 # %% ../../nbs/internals/608_archive.ipynb #4b366f90
 MAX_ARCHIVE_BYTES = 2**30
@@ -28,8 +29,10 @@ _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, Ru
 
 
 @contextmanager
-def _opened(path: str | Path) -> Iterator[tuple[ZipFile, dict[str, Any]]]:
-    with naming(path), open(path, "rb") as file:
+def _opened(
+    path: str | Path, content: bytes | None = None
+) -> Iterator[tuple[ZipFile, dict[str, Any]]]:
+    with naming(path), open(path, "rb") if content is None else io.BytesIO(content) as file:
         try:
             with ZipFile(file) as archive:
                 if sum(member.file_size for member in archive.infolist()) > MAX_ARCHIVE_BYTES:
@@ -52,9 +55,10 @@ def load_archive(
     path: str | Path,
     kind: str,
     version: int,  # the newest that the caller can read
+    content: bytes | None = None,  # the file, if it has been read already
 ) -> tuple[dict[str, Any], dict[str, NDArray[Any]]]:
     "The facts and arrays of a saved file."
-    with _opened(path) as (archive, head):
+    with _opened(path, content) as (archive, head):
         if head["kind"] != kind:
             raise InputError(f"it is a {head['kind']}, not a {kind}", "Check the file's name.")
         if head["version"] > version:
@@ -87,11 +91,17 @@ def save_archive(
 ) -> Path:
     "Save atomically."
     require_replaceable(path, kind)
-    with saving(path) as file, ZipFile(file, "w") as archive:
-        archive.writestr(
-            "facts.json", json.dumps({"kind": kind, "version": version, "facts": facts})
-        )
+    return save(path, archive_bytes(kind, version, facts, arrays))
+
+
+def archive_bytes(
+    kind: str, version: int, facts: Mapping[str, Any], arrays: Mapping[str, ArrayLike]
+) -> bytes:
+    "The same facts and arrays always give the same bytes."
+    with ZipFile(file := io.BytesIO(), "w") as archive:
+        head = {"kind": kind, "version": version, "facts": facts}
+        archive.writestr(ZipInfo("facts.json"), json.dumps(head))
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w") as member:
                 np.lib.format.write_array(member, np.asarray(array), allow_pickle=False)
-    return Path(path)
+    return file.getvalue()

@@ -13,11 +13,11 @@ from pathlib import Path
 
 import numpy as np
 
-from .errors import InputError
+from .errors import InputError, naming
 
 # %% auto #0
 __all__ = ['MAX_FILE_BYTES', 'MAX_VALUES', 'MAX_COLUMNS', 'check_bytes', 'check_values', 'check_columns', 'checked_size',
-           'unpacked_size', 'reserve', 'within_memory']
+           'unpacked_size', 'reserve', 'within_memory', 'reading']
 
 # %% ../../nbs/internals/618_limits.ipynb #e13394e3
 MAX_FILE_BYTES = 1024**3  # on disk, and unpacked
@@ -39,7 +39,7 @@ def check_values(count: int) -> None:
 
 def check_columns(count: int) -> None:
     if count > MAX_COLUMNS:
-        cure = f"The limit is {MAX_COLUMNS}: write the samples down a column, not along a row."
+        cure = f"The limit is {MAX_COLUMNS}: split it."
         raise InputError(f"the table has {count} columns", cure)
 
 
@@ -84,3 +84,18 @@ def within_memory() -> Iterator[None]:
     except MemoryError:
         cure = "Split it, or allow the program more memory."
         raise InputError("it is too large for the memory limit", cure) from None
+
+
+@contextmanager
+def reading(path: Path, any_size: bool = False) -> Iterator[None]:
+    "Check a file's size, and give any failure to read it as an `InputError`."
+    with naming(path), within_memory():
+        if not any_size:
+            checked_size(path)
+        try:
+            yield
+        except (InputError, MemoryError, PermissionError, IsADirectoryError):
+            raise
+        except Exception as error:  # each library has errors of its own for a damaged file
+            cause = f"it cannot be read as a {path.suffix} file ({str(error)[:200].rstrip('.')})"
+            raise InputError(cause, "Export or copy it again.") from None

@@ -7,15 +7,15 @@ from __future__ import annotations
 
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from .errors import naming
+from .errors import InputError, naming
 
 # %% auto #0
-__all__ = ['saving', 'save']
+__all__ = ['saving', 'save', 'require_apart']
 
 # %% ../../nbs/internals/606_saving.ipynb #f53bc0fb
 @contextmanager
@@ -39,3 +39,26 @@ def save(path: str | Path, content: bytes) -> Path:
     with saving(path) as file:
         file.write(content)
     return Path(path)
+
+
+def require_apart(
+    outputs: Iterable[str | Path | None], inputs: Iterable[str | Path | None]
+) -> None:
+    "Raise if an output would replace an input or another output, by any path or link."
+
+    def identity(path: str | Path) -> object:
+        try:
+            found = os.stat(path)
+        except (OSError, ValueError):
+            return os.path.normcase(
+                os.path.abspath(path) if "\0" in str(path) else os.path.realpath(path)
+            )
+        return (found.st_dev, found.st_ino) if found.st_ino else os.path.realpath(path)
+
+    taken = {identity(path): "an input" for path in inputs if path}
+    for path in filter(None, outputs):
+        if (own := identity(path)) in taken:
+            raise InputError(
+                f"writing it would replace {taken[own]}", "Give it another name.", path
+            )
+        taken[own] = "another output"

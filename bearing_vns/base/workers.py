@@ -84,9 +84,9 @@ def _on_processes(
 ) -> Iterator[tuple[int, Result | None]]:
     from joblib import Parallel, delayed
 
-    left, width = dict(enumerate(items)), len(items)
-    while batch := list(islice(left.items(), width)):
-        jobs = (delayed(_numbered)(work, i, item) for i, item in batch)
+    left, width = dict.fromkeys(range(len(items))), len(items)
+    while batch := list(islice(left, width)):
+        jobs = (delayed(_numbered)(work, i, items[i]) for i in batch)
         try:
             for i, result in Parallel(n_jobs, "loky", return_as="generator_unordered")(jobs):
                 del left[i]
@@ -95,8 +95,8 @@ def _on_processes(
         except BrokenExecutor:
             width = 1
             if len(batch) == 1:
-                del left[batch[0][0]]
-                yield batch[0][0], None
+                del left[batch[0]]
+                yield batch[0], None
 
 
 def _on_cluster(

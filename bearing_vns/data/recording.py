@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from copy import copy
 from typing import TypeAlias
 
 import numpy as np
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike
 from ..base.arrays import Floats
 from ..base.errors import InputError
 from .bearing import Bearing, find_bearing
+from .kinds import Taken, channel_kind, heading_kind
 
 # %% auto #0
 __all__ = ['MAX_CHANNELS', 'Channel', 'pick_channels', 'checked_rate', 'Recording']
@@ -86,6 +88,8 @@ class Recording:
         temperature: float | None = None,  # °C
         load: float | None = None,  # in any unit
         notes: Sequence[str] = (),  # what a reader noticed in the file
+        kinds: Sequence[str] | None = None,  # of each channel; by default from its name and unit
+        columns: Sequence[Taken] = (),  # how a reader took each column of the file
     ) -> None:
         self.samples = _checked_samples(samples)
         self.fs = checked_rate(fs)
@@ -94,6 +98,11 @@ class Recording:
         self.units = (unit,) * count if isinstance(unit, str) else tuple(unit)
         if not len(self.channels) == len(self.units) == count:
             raise InputError(f"the names or units do not match the {count} channels")
+        named = zip(self.channels, self.units, self.samples, strict=True)
+        self.kinds = tuple(kinds or (channel_kind(*heading_kind(n, u), x) for n, u, x in named))
+        if len(self.kinds) != count:
+            raise InputError(f"the kinds do not match the {count} channels")
+        self.columns = tuple(columns)
         self.rpm: float | Floats | None = None
         if rpm is not None:
             speed = np.asarray(rpm, dtype=float)
@@ -103,6 +112,20 @@ class Recording:
             self.rpm = speed if speed.ndim else float(speed)
         self.bearing = None if bearing is None else find_bearing(bearing)
         self.temperature, self.load, self.notes = temperature, load, tuple(notes)
+
+    def rows(self, kind: str) -> list[int]:
+        "The channels of one kind, such as `vibration`, `current` or `tachometer`."
+        return [i for i, own in enumerate(self.kinds) if own == kind]
+
+    def only(self, rows: Sequence[int]) -> Recording:
+        "The same recording with just these channels. With none, it keeps them all."
+        if len(rows) in (0, len(self.channels)):
+            return self
+        chosen = copy(self)
+        chosen.samples = self.samples[list(rows)]
+        for name in ("channels", "units", "kinds"):
+            setattr(chosen, name, tuple(getattr(self, name)[i] for i in rows))
+        return chosen
 
     @property
     def n_samples(self) -> int:

@@ -6,23 +6,28 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from functools import partial
 from itertools import groupby
+from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from tqdm.auto import tqdm
 
-from ..base.arrays import Floats, windows
+from ..base.arrays import Floats, Ints, windows
 from ..base.errors import InputError
 from .bearing import Bearing, find_bearing
+from .kinds import Taken, left_out_note, reading_kind, unit_of, words
 from .recording import Recording
 
 # %% auto #0
-__all__ = ['Fetch', 'Measure', 'MAX_SNAPSHOTS', 'MIN_SAMPLES', 'BATCH_SAMPLES', 'CONDITIONS', 'Run', 'torn', 'Form']
+__all__ = ['Fetch', 'Measure', 'MAX_SNAPSHOTS', 'MIN_SAMPLES', 'BATCH_SAMPLES', 'CONDITIONS', 'Run', 'truncated', 'unbroken',
+           'Form', 'usual_snapshot', 'measure_stack', 'Measured', 'measure_snapshots']
 
 # %% ../../nbs/internals/654_run.ipynb #91021d16
 Fetch: TypeAlias = Callable[[range], Sequence[Recording | InputError]]
@@ -53,6 +58,13 @@ class Run:
     files: Sequence[str] = ()
     skipped: Mapping[int, str] = field(default_factory=dict)  # snapshot: why it is unusable
     notes: tuple[str, ...] = ()
+    kinds: Mapping[str, str] = field(default_factory=dict)  # of the table's columns
+    columns: tuple[Taken, ...] = ()  # how a reader took each column of the files
+    machine: str = ""  # this and `point` are given where a source holds several
+    point: str = ""
+    source: Path | None = None  # the folder or file that it was read from
+    places: Floats | None = None  # the date or the number in each file's name
+    doubt: str = ""  # why the last snapshot may not be the newest data
 
     def __post_init__(self) -> None:
         n = self.n_snapshots
@@ -70,6 +82,8 @@ class Run:
             raise InputError("time runs backwards", "Put the snapshots in order.", self.name)
         if self.bearing is not None:
             object.__setattr__(self, "bearing", find_bearing(self.bearing))
+        kinds = {c: self.kinds.get(c) or reading_kind(c, self.units.get(c, "")) for c in self.table}
+        object.__setattr__(self, "kinds", {name: kind or "level" for name, kind in kinds.items()})
 
     @staticmethod
     def from_recordings(
@@ -96,7 +110,7 @@ class Run:
 
     def head(self, n: int) -> Run:
         "The run as it stood after `n` snapshots."
-        arrays = {name: getattr(self, name) for name in ("time", *CONDITIONS)}
+        arrays = {name: getattr(self, name) for name in ("time", "places", *CONDITIONS)}
         return replace(
             self,
             n_snapshots=min(n, len(self)),
@@ -106,34 +120,63 @@ class Run:
             **{name: values[:n] for name, values in arrays.items() if values is not None},
         )
 
+    def since(self, first: int) -> Run:
+        "The run without the readings before snapshot `first`. The others keep their numbers."
+        early = np.arange(len(self)) < first
+        table = {name: np.where(early, np.nan, column) for name, column in self.table.items()}
+        skipped = dict.fromkeys(range(first), "it is of an earlier bearing") | dict(self.skipped)
+        return replace(self, table=table, skipped=skipped) if first else self
+
     def measure(self, measure: Measure) -> Run:
         "This run, with a `table` of what `measure` gives for each snapshot and channel."
-        return _stream(self, measure)
+        return measure_snapshots(self, measure, every=True).into(self)
+
+    @property
+    def unusable(self) -> str:
+        "Why the newest data cannot be judged. It is empty if they can."
+        last = len(self) - 1
+        if last in self.skipped:
+            where = self.files[last] if self.files else f"snapshot {last}"
+            return f"the newest data ({where}) cannot be used: {self.skipped[last]}"
+        rows = np.delete(np.arange(len(self)), list(self.skipped))
+        for name, values in self.table.items():  # an indicator may be read only now and then
+            read = np.flatnonzero(np.isfinite(values[rows]))
+            if len(read) > 1 and len(rows) - 1 - read[-1] >= np.diff(read).max():
+                return f"{name!r} has had no reading since snapshot {rows[read[-1]]}"
+        return self.doubt
 
     def __repr__(self) -> str:
         return f"Run({self.name!r}, {len(self)} snapshots)"
 
 # %% ../../nbs/internals/654_run.ipynb #4b7b7867
-def torn(lengths: Floats) -> dict[int, str]:
+def truncated(lengths: Floats) -> dict[int, str]:
     "The snapshots that are shorter than their neighbours agree on. NaN stands for an unread one."
     read = np.flatnonzero(~np.isnan(lengths))
+    if not len(read):
+        return {}
     near = windows(np.pad(lengths[read], 4, mode="reflect"), 9)
     usual = np.median(near, axis=0)
     short = ((near == usual).sum(axis=0) >= 5) & (lengths[read] < usual)
     return {
-        int(i): f"it is torn: {lengths[i]:.0f} samples where its neighbours have {full:.0f}"
+        int(i): f"it is truncated: {lengths[i]:.0f} samples where its neighbours have {full:.0f}"
         for i, full in zip(read[short], usual[short], strict=True)
     }
 
-# %% ../../nbs/internals/654_run.ipynb #fc897c06
-def _model(run: Run, fetch: Fetch) -> Recording:
-    "A snapshot with the channels and rate that most of a few, spread over the run, have."
-    picks = range(0, len(run), -(-len(run) // 5))
-    found = [s for i in picks for s in fetch(range(i, i + 1)) if isinstance(s, Recording)]
-    if not found:
-        return run.snapshot(0)  # raises the first one's error
-    kinds = [(s.channels, float(f"{s.fs:.2g}")) for s in found]
-    return found[kinds.index(max(kinds, key=kinds.count))]
+# %% ../../nbs/internals/654_run.ipynb #8becd06e
+def unbroken(times: Floats) -> Floats:
+    "The times, moved on after each step back so that they never fall."
+    if not ((steps := np.diff(times)) < 0).any():
+        return times
+    usual = np.median(steps[steps > 0]) if (steps > 0).any() else 0
+    return np.asarray(times[0] + np.r_[0, np.where(steps < 0, usual, steps).cumsum()])
+
+# %% ../../nbs/internals/654_run.ipynb #47836f4a
+def _direction(name: str) -> set[str]:
+    return {
+        word[0]
+        for word in words(name).split()
+        if re.fullmatch("[xyzhv]|hori.*|vert.*|axial|radial", word)
+    }
 
 
 class Form(NamedTuple):
@@ -144,87 +187,205 @@ class Form(NamedTuple):
     fs: float
 
     @staticmethod
-    def of(recording: Recording) -> Form:
-        return Form(list(recording.channels), list(recording.units), recording.fs)
+    def of(recording: Recording, every: bool = False) -> Form:
+        "The form of its vibration channels, or of `every` channel."
+        rows = not every and recording.rows("vibration") or range(len(recording.channels))
+        return Form(
+            [recording.channels[i] for i in rows], [recording.units[i] for i in rows], recording.fs
+        )
 
-    def mismatch(self, other: Form) -> str:
-        "Why `other` is not of this form, if it is not."
-        if str(other.channels).casefold() != str(self.channels).casefold():
-            return f"its channels are {', '.join(other.channels)}, not {', '.join(self.channels)}"
-        for theirs, ours in zip(other.units, self.units, strict=True):
-            if theirs and ours and theirs.lower() != ours.lower():
-                return f"its unit is {theirs}, not {ours}"
-        if abs(other.fs / self.fs - 1) > 0.02:
-            return f"its sampling rate is {other.fs:g} Hz, not {self.fs:g}"
-        return ""
+    def rows(self, snapshot: Recording) -> list[int]:
+        "Which of a snapshot's channels are this form's."
+        theirs = [name.casefold() for name in snapshot.channels]
+        ours = [name.casefold() for name in self.channels]
+        spare = [i for i in snapshot.rows("vibration") if theirs[i] not in ours]
+        lacking = [name for name in self.channels if name.casefold() not in theirs]
+        turned = (
+            _direction(a) and _direction(snapshot.channels[i]) - _direction(a)
+            for a, i in zip(lacking, spare, strict=False)
+        )
+        if lacking and (len(spare) != len(lacking) or any(turned)):
+            raise InputError(
+                f"its channels are {', '.join(snapshot.channels)}, not {', '.join(self.channels)}"
+            )
+        return [theirs.index(name) if name in theirs else spare.pop(0) for name in ours]
 
-    def flaw(self, snapshot: Recording) -> str:
-        "Why `snapshot` cannot be used in a run of this form, if it cannot."
-        short = f"it has only {snapshot.n_samples} samples, fewer than {MIN_SAMPLES}"
-        return self.mismatch(Form.of(snapshot)) or short * (snapshot.n_samples < MIN_SAMPLES)
+    def samples(self, snapshot: Recording, convert: bool = True) -> Floats:
+        "A snapshot's samples in this form. An error says why it has another."
+        if abs(snapshot.fs / self.fs - 1) > 0.02:
+            raise InputError(f"its sampling rate is {snapshot.fs:g} Hz, not {self.fs:g}")
+        if snapshot.n_samples < MIN_SAMPLES:
+            raise InputError(f"it has only {snapshot.n_samples} samples, fewer than {MIN_SAMPLES}")
+        if (list(snapshot.channels), list(snapshot.units)) == (self.channels, self.units):
+            return snapshot.samples
+        samples = snapshot.samples[rows := self.rows(snapshot)]
+        for i, (theirs, ours) in enumerate(
+            zip([snapshot.units[row] for row in rows], self.units, strict=True)
+        ):
+            given, wanted = unit_of(theirs), unit_of(ours)
+            if theirs and ours and given.symbol != wanted.symbol:
+                if not (convert and given.quantity and given.quantity == wanted.quantity):
+                    raise InputError(f"its unit is {theirs}, not {ours}")
+                samples[i] *= given.size / wanted.size
+        return samples
+
+    def fits(self, snapshot: Recording) -> bool:
+        try:
+            self.samples(snapshot)
+        except InputError:
+            return False
+        return True
 
 
-class _Sheet:
-    "The columns that threads fill in, each in its own rows."
+def usual_snapshot(run: Run, rows: Ints, every: bool = False) -> Recording:
+    "A snapshot of the form that most of a few, spread over these rows, have."
+    found, errors = list[Recording](), list[InputError]()
+    picks = rows[np.linspace(0, len(rows) - 1, 5).astype(int)[[0, 2, 3, 1, 4]]]
+    for i in dict.fromkeys([*picks.tolist(), *rows[:10].tolist()]):
+        try:
+            found.append(run.snapshot(i))
+        except InputError as error:
+            errors.append(error)
+        votes = [sum(map(Form.of(s, every).fits, found)) for s in found]
+        if found and (max(votes) == 3 or len(found) == 5):
+            break
+    if not found:
+        raise errors[0]
+    plain = [not s.notes for s in found]  # rather than one with a row cut short
+    return max(zip(votes, plain, range(0, -len(found), -1), found, strict=True))[-1]
 
-    def __init__(self, run: Run, fetch: Fetch, measure: Measure) -> None:
-        self.fetch, self.measure, self.model = fetch, measure, _model(run, fetch)
-        self.form, self.shape = Form.of(self.model), (len(self.model.channels), len(run))
-        self.values: dict[str, Floats] = {}
-        self.facts = np.full((len(run), 1 + len(CONDITIONS)), np.nan)  # length, then conditions
-        self.skipped: dict[int, str] = {}
+# %% ../../nbs/internals/654_run.ipynb #76661f01
+def measure_stack(stack: Floats, fs: float, measure: Measure) -> dict[str, Floats]:
+    "What `measure` gives for samples (snapshot, channel, time), with NaN for a dead channel."
+    dead = np.ptp(stack, axis=-1) == 0
+    with np.errstate(invalid="ignore", divide="ignore"):
+        return {name: np.where(dead, np.nan, x) for name, x in measure(stack, fs).items()}
 
-    def fill(self, batch: range) -> int:
+
+class Measured:
+    "The numbers of a run's snapshots. Threads fill them in, each in its own rows."
+
+    def __init__(self, n: int, form: Form, model: Recording | None = None) -> None:
+        self.form, self.model = form, model
+        self.values: dict[str, Floats] = {}  # (channel, snapshot) for each of the measure's names
+        self.facts = np.full((n, len(CONDITIONS) + 1), np.nan)  # and then the number of samples
+        self.causes: dict[int, str] = {}  # why a snapshot is unusable
+        self.unlike: dict[tuple[str, ...], Recording] = {}  # one of each other set of headings
+
+    def fill(self, fetch: Fetch, measure: Measure, batch: range) -> int:
         sound = {}
-        for i, s in zip(batch, self.fetch(batch), strict=True):
-            if isinstance(s, InputError):
-                self.skipped[i] = s.cause
-            elif flaw := self.form.flaw(s):
-                self.skipped[i] = flaw
-            else:
-                sound[i] = s.samples
-                self.facts[i] = s.n_samples, s.mean_rpm, s.load, s.temperature
+        for i, s in zip(batch, fetch(batch), strict=True):
+            try:
+                if isinstance(s, InputError):
+                    raise s
+                sound[i] = self.form.samples(s)
+            except InputError as error:
+                self.causes[i] = error.cause
+                continue
+            self.facts[i] = s.mean_rpm, s.load, s.temperature, s.n_samples
+            if sound[i] is not s.samples and len(self.unlike) < 5:
+                self.unlike.setdefault(s.channels, s)
         for _, alike in groupby(sound, key=lambda i: sound[i].shape):
             rows = np.array(list(alike))
-            stack = np.stack([sound[i] for i in rows])
-            dead = np.ptp(stack, axis=-1) == 0
-            self.skipped.update({int(i): "the signal is constant" for i in rows[dead.all(axis=1)]})
-            with np.errstate(invalid="ignore", divide="ignore"):
-                measured = self.measure(stack, self.model.fs)
+            measured = measure_stack(np.stack([sound[i] for i in rows]), self.form.fs, measure)
             for name, values in measured.items():
                 if name not in self.values:
-                    self.values.setdefault(name, np.full(self.shape, np.nan))
-                self.values[name][:, rows] = np.where(dead, np.nan, values).T
+                    self.values.setdefault(
+                        name, np.full((len(self.form.channels), len(self.facts)), np.nan)
+                    )
+                self.values[name][:, rows] = values.T
+            dead = np.all([np.isnan(values).all(axis=1) for values in measured.values()], axis=0)
+            self.causes |= {int(i): "the signal is constant" for i in rows[dead]}
         return len(batch)
 
+    def table(self) -> dict[str, Floats]:
+        return {
+            f"{channel} {name}": values[row]
+            for row, channel in enumerate(self.form.channels)
+            for name, values in self.values.items()
+        }
 
-def _stream(run: Run, measure: Measure) -> Run:
+    def units(self) -> dict[str, str]:
+        return {
+            f"{channel} {name}": unit
+            for channel, unit in zip(*self.form[:2], strict=True)
+            for name in self.values
+        }
+
+    def account(self) -> tuple[list[str], list[Taken]]:
+        "Notes on the snapshots, and how their columns were taken."
+        notes, columns = ([*self.model.notes], [*self.model.columns]) if self.model else ([], [])
+        for _, other in sorted(self.unlike.items()):
+            rows = self.form.rows(other)
+            pairs = zip([other.channels[i] for i in rows], self.form.channels, strict=True)
+            notes += [
+                f"The channel {a!r} of some files is taken for {b!r}."
+                for a, b in pairs
+                if a.casefold() != b.casefold()
+            ]
+            extra = [i for i in range(len(other.channels)) if i not in rows]
+            why = {True: "only in some files", False: "not vibration"}
+            added = [
+                Taken(
+                    other.channels[i],
+                    other.units[i],
+                    other.kinds[i],
+                    "name",
+                    why[other.kinds[i] == "vibration"],
+                )
+                for i in extra
+            ]
+            notes, columns = notes + left_out_note(added), columns + added
+        return notes, columns
+
+    def into(self, run: Run) -> Run:
+        "The run with these numbers as its table. It is refused if most snapshots are unusable."
+        skipped = dict(sorted((truncated(self.facts[:, -1]) | self.causes).items()))
+        if len(skipped) > len(run) / 2:
+            first = min(skipped)
+            where = run.files[first] if run.files else f"snapshot {first}"
+            cause = f"{len(skipped)} of {len(run)} snapshots are unusable. "
+            cause += f"First, {where}: {skipped[first]}"
+            raise InputError(cause, "Check the sensor and the export.", run.name)
+        for values in self.values.values():
+            values[:, list(skipped)] = np.nan
+        found: dict[str, Any] = dict(zip(CONDITIONS, self.facts.T, strict=False))
+        found = {name: values for name, values in found.items() if getattr(run, name) is None}
+        notes, columns = self.account()
+        return replace(
+            run,
+            table=self.table(),
+            units=self.units(),
+            skipped=skipped,
+            notes=tuple(dict.fromkeys([*run.notes, *notes])),
+            columns=tuple(dict.fromkeys([*run.columns, *columns])),
+            bearing=run.bearing or (self.model.bearing if self.model else None),
+            **found,
+        )
+
+
+def measure_snapshots(
+    run: Run,
+    measure: Measure,
+    rows: Ints | None = None,  # rising; by default all
+    form: Form | None = None,  # by default the usual one
+    every: bool = False,  # whether to measure the channels that are not vibration too
+    size: float = BATCH_SAMPLES,  # of a snapshot, if the form is given
+) -> Measured:
+    "Stream these snapshots through `measure`."
     if run.fetch is None or not len(run):
         raise InputError("it holds no snapshots with samples", source=run.name)
-    sheet, n = _Sheet(run, run.fetch, measure), len(run)
-    size = int(np.clip(BATCH_SAMPLES // sheet.model.samples.size, 1, 256))
-    batches = [range(i, min(i + size, n)) for i in range(0, n, size)]
-    bar = tqdm(total=n, desc="Reading", unit=" snapshots", delay=0.5, leave=False, disable=None)
+    rows, model = np.arange(len(run)) if rows is None else rows, None
+    if form is None:
+        model = usual_snapshot(run, rows, every)
+        form, size = Form.of(model, every), model.samples.size
+    measured, most = Measured(len(run), form, model), int(np.clip(BATCH_SAMPLES // size, 1, 256))
+    spans = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
+    batches = [range(i, min(i + most, s[-1] + 1)) for s in spans for i in s[::most].tolist()]
+    bar = tqdm(
+        total=len(rows), desc="Reading", unit=" snapshots", delay=0.5, leave=False, disable=None
+    )
     with ThreadPoolExecutor(min(4, (os.cpu_count() or 1) + 1)) as pool, bar:
-        for count in pool.map(sheet.fill, batches):
+        for count in pool.map(partial(measured.fill, run.fetch, measure), batches):
             bar.update(count)
-    skipped = sheet.skipped
-    if len(skipped) < n:
-        skipped = dict(sorted({**torn(sheet.facts[:, 0]), **skipped}.items()))
-    if len(skipped) > n / 2:
-        first = min(skipped)
-        where = run.files[first] if run.files else f"snapshot {first}"
-        cause = f"{len(skipped)} of {n} snapshots are unusable. First, {where}: {skipped[first]}"
-        raise InputError(cause, "Check the sensor and the export.", run.name)
-    table, units = {}, {}
-    for row, (channel, unit) in enumerate(
-        zip(sheet.model.channels, sheet.model.units, strict=True)
-    ):
-        for name, values in sheet.values.items():
-            values[row, list(skipped)] = np.nan
-            table[f"{channel} {name}"], units[f"{channel} {name}"] = values[row], unit
-    found: dict[str, Any] = dict(zip(CONDITIONS, sheet.facts[:, 1:].T, strict=True))
-    found = {name: values for name, values in found.items() if getattr(run, name) is None}
-    notes = tuple(dict.fromkeys(run.notes + sheet.model.notes))
-    found["bearing"] = run.bearing or sheet.model.bearing
-    return replace(run, table=table, units=units, skipped=skipped, notes=notes, **found)
+    return measured

@@ -12,7 +12,6 @@ import numpy as np
 from ..base.arrays import Floats
 from ..base.errors import InputError
 from ..data.bearing import Bearing
-from ..data.columns import is_current, is_pulse
 from ..data.recording import Recording, pick_channels
 from ..signal.angle import pulse_rate, to_angle
 
@@ -62,9 +61,10 @@ def inputs_of(
     if recording.bearing is None:
         cure = "Give bearing= or --bearing, --geometry or --orders."
         raise InputError("the bearing is unknown", cure)
-    names, units = recording.channels, recording.units
-    tachos = [i for i, name in enumerate(names) if is_pulse(name, units[i])]
-    tachos = tachos if tachometer is None else pick_channels(names, tachometer)
+    names = recording.channels
+    tachos = (
+        recording.rows("tachometer") if tachometer is None else pick_channels(names, tachometer)
+    )
     speed, source = recording.rpm, "as stated"
     if tachos and (tachometer is not None or not isinstance(speed, np.ndarray)):
         speed, source = _speed_trace(recording, tachos[0], pulses_per_turn)
@@ -79,7 +79,7 @@ def inputs_of(
     if dead == rows:
         cause = "the signal is constant" if rows else "it has no channel but the tachometer"
         raise InputError(cause, "Check the sensor, its cable and its power, and record again.")
-    currents = [i for i in rows if i not in dead and is_current(names[i], units[i])]
+    currents = [i for i in rows if i not in dead and recording.kinds[i] == "current"]
     vibrations = [i for i in rows if i not in dead + currents]
     notes = [f"{names[i]}: It is constant, so its sensor is dead. Check the cable." for i in dead]
     return Inputs(recording, recording.bearing, rpm, trace, source, vibrations, currents, notes)

@@ -12,12 +12,10 @@ import numpy as np
 
 from ..base.arrays import Floats
 from ..base.errors import InputError
-from ..data.columns import role
 from ..data.recording import Recording
 from ..data.run import Run
 from .sensor import is_clipped
 from ..signal.aggregation import aggregate, aggregates
-from ..signal.indicators import indicator_kind
 
 # %% auto #0
 __all__ = ['WIDTH', 'MAX_PICTURES', 'INTERVAL', 'MIN_SIZE', 'SLOWEST', 'MIN_SNAPSHOTS', 'vibration_of', 'Scale',
@@ -30,11 +28,7 @@ MAX_PICTURES = 8  # of one recording or run
 # %% ../../nbs/132_paper1_s3_3_levels.ipynb #637393f4
 def vibration_of(recording: Recording) -> Recording:
     "The recording without channels of current, speed and the like, unless it has no others."
-    kinds = map(role, recording.channels, recording.units)
-    rows = [i for i, kind in enumerate(kinds) if kind == "signal"]
-    if len(rows) in (0, len(recording.channels)):
-        return recording
-    return Recording(recording.samples[rows], recording.fs)
+    return recording.only(recording.rows("vibration"))
 
 
 def _centred(samples: Floats) -> Floats:
@@ -130,7 +124,7 @@ def _variances(run: Run) -> Floats:
 
         plain = replace(run, fetch=lambda batch: [cleaned(s) for s in fetch(batch)])
         return aggregates(plain).table["variance"]
-    columns = [values for name, values in run.table.items() if indicator_kind(name) == "level"]
+    columns = [values for name, values in run.table.items() if run.kinds[name] == "level"]
     if not columns:
         cure = "Give the recordings, or a table with a column of RMS."
         raise InputError("it has no vibration level", cure, run.name)

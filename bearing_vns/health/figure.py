@@ -18,7 +18,7 @@ from ..base.arrays import Floats, Ints, Mask
 from ..base.plotting import INKS, MARKERS, RAMP, log_scale, panels, shade_stretches
 from ..data.run import Run
 from .grading import NAMES
-from ..signal.indicators import indicator_kind
+from ..signal.indicators import KINDS
 
 # %% auto #0
 __all__ = ['plot_states']
@@ -29,8 +29,8 @@ def _groups(run: Run) -> dict[str, dict[str, Floats]]:
     groups: dict[str, dict[str, Floats]] = defaultdict(dict)
     for name, values in run.table.items():
         channel, _, what = name.rpartition(" ")
-        if what not in ("level", "high-frequency", "envelope", "kurtosis") or not channel:
-            channel, what = name, indicator_kind(name)
+        if what not in KINDS or not channel:
+            channel, what = name, run.kinds[name]
         unit = run.units.get(name)
         if (values > 0).any():
             groups[f"{what} ({unit})" if unit else what][channel] = values

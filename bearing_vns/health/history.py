@@ -15,7 +15,6 @@ from ..base.errors import InputError
 from ..data.run import Run
 from .operation import operating_effect, stopped
 from .spikes import despike
-from ..signal.indicators import indicator_kind
 
 # %% auto #0
 __all__ = ['FACTORS', 'LEAST_WARMING', 'MIN_SNAPSHOTS', 'History', 'history_of']
@@ -61,7 +60,7 @@ class History:
 def history_of(run: Run) -> History:
     "Clean the table of a run."
     table, notes = _usable(run)
-    kinds = [indicator_kind(name) for name in table]
+    kinds = [run.kinds[name] for name in table]
     if "level" not in kinds:  # then an envelope or a peak is the only level there is
         kinds = ["level" if kind == "band" else kind for kind in kinds]
     raw = np.column_stack(list(table.values()))

@@ -16,24 +16,23 @@ import numpy as np
 from ..base.archive import load_archive, save_archive
 from ..base.arrays import Floats
 from ..base.errors import InputError, naming
-from ..data.columns import split_unit
+from ..data.kinds import reading_kind, split_unit
 from ..data.recording import Recording
 from ..data.run import Form, Run
 from .failure_level import from_level
 from .memory import LOGS, RPM, TIME
 from .past_lives import PastLife, RemainingLife, from_past, past_life
 from bearing_vns.health.snapshots import (
-    indicator_units,
     number,
     readings_of,
     require_one_quantity,
     seconds_of,
     split_mapping,
 )
-from .status import Alarm, Log, Status, is_stuck, reason_of, why_raised
+from .status import Alarm, Log, Status, is_stuck, reason_of, status_of, why_raised
 from .watch import Watch, watch_facts, watch_from
-from ..io.histories import read_run
-from ..signal.indicators import indicators
+from ..io.sources import read_run
+from ..signal.indicators import indicator_columns, indicators
 
 # %% auto #0
 __all__ = ['KIND', 'VERSION', 'KEPT_ALARMS', 'Monitor', 'rows_of', 'listed', 'life_of']
@@ -104,23 +103,25 @@ class Monitor:
         force = number(given.get("load") if load is None else load, "the load")
         heat = given.get("temperature") if temperature is None else temperature
         celsius = number(heat, "the temperature")
+        kinds: Mapping[str, str] = {}
         if self.watch is None:
-            self._check_levels(
-                indicator_units(form) if form else {n: split_unit(n)[1] for n in names}
-            )
+            units = {name: split_unit(name)[1] for name in names}
+            kinds = {name: reading_kind(name) or "level" for name in names}
+            units, kinds = indicator_columns(form) if form else (units, kinds)
+            self._check_levels(units, kinds)
         seconds, dated = seconds_of(given.get("time") if time is None else time)
         origin = self.log.origin
         if self.log.time is not None and not math.isnan(seconds) and dated == (origin is None):
             raise InputError("dates and seconds are mixed", "Give every time in the same way.")
         origin = seconds if dated and origin is None else origin
         values = [readings.get(name, math.nan) for name in names]
-        self.take(names, values, seconds - (origin or 0), speed, force, celsius)
+        self.take(kinds, values, seconds - (origin or 0), speed, force, celsius)
         self.log.form, self.log.origin = form, origin
         return self.status
 
     def take(
         self,
-        names: list[str],
+        kinds: Mapping[str, str],  # of each indicator; only the first snapshot needs them
         values: list[float],
         time: float,
         rpm: float,
@@ -132,7 +133,7 @@ class Monitor:
         if log.time is not None and time < log.time:
             cause = f"time runs backwards at snapshot {log.count}"
             raise InputError(cause, "Give the snapshots in order, oldest first.")
-        self.watch = watch = self.watch or Watch.of(names)
+        self.watch = watch = self.watch or Watch.of(kinds)
         logs = [math.log(value) if 0 < value < math.inf else math.nan for value in values]
         elapsed = 0.0 if log.time is None or math.isnan(time) else time - log.time
         log.time = log.time if math.isnan(time) else time
@@ -165,10 +166,10 @@ class Monitor:
         if self.watch and names != self.watch.names:
             cure = f"The monitor watches {', '.join(self.watch.names)}. Reset it to change them."
             raise InputError("it has other indicators", cure, run.name)
-        self._check_levels({name: run.units.get(name, "") for name in names})
+        self._check_levels({name: run.units.get(name, "") for name in names}, run.kinds)
         for i in range(start, len(run)):
             time, rpm, load, celsius, *values = rows[i].tolist()
-            self.take(names, values, time, rpm, load, celsius)
+            self.take(run.kinds, values, time, rpm, load, celsius)
             yield i
 
     @property
@@ -177,6 +178,7 @@ class Monitor:
         life, remark = self._life()
         return Status(
             snapshot=log.count - 1 if log.count else None,
+            status=status_of(watch, log),
             state=self.state,
             alarming=self.alarming,
             alarm=self.alarm,
@@ -243,14 +245,14 @@ class Monitor:
             elif life := from_level(times[since], y[since], level, name):
                 yield life
 
-    def _check_levels(self, units: Mapping[str, str]) -> None:
-        "`units` has each indicator's."
+    def _check_levels(self, units: Mapping[str, str], kinds: Mapping[str, str]) -> None:
+        "`units` and `kinds` have each indicator's."
         names = list(units)
         if unknown := set(self.failure_levels) - {"", *names}:
             cause = f"the failure level is for {min(unknown)!r}, which is no indicator"
             raise InputError(cause, f"Choose from {', '.join(names)}.")
         if "" in self.failure_levels:
-            levels = [names[i] for i in Watch.of(names).levels]
+            levels = [names[i] for i in Watch.of(kinds).levels]
             require_one_quantity({n: units[n] for n in levels if n not in self.failure_levels})
 
     def facts(self) -> dict[str, Any]:
@@ -264,7 +266,14 @@ class Monitor:
         self.log = Log(**log | {"alarms": alarms, "form": form and Form(*form)})
         self.watch = facts["watch"] and watch_from(facts["watch"])
         if self.watch:
-            self._check_levels(dict.fromkeys(self.watch.names, ""))
+            names, form = self.watch.names, self.log.form
+            kinds = {name: g.kind for name, g in zip(names, self.watch.gauges, strict=True)}
+            self._check_levels(dict.fromkeys(names, ""), kinds)
+            if form:  # release 0.1.0 also saved the channels that are not vibration
+                rows = [i for i, c in enumerate(form.channels) if f"{c} level" in names]
+                self.log.form = Form(
+                    [form.channels[i] for i in rows], [form.units[i] for i in rows], form.fs
+                )
 
     def save(self, path: str | Path) -> Path:
         "Save atomically. The file does not grow with the history."

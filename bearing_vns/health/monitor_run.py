@@ -7,9 +7,7 @@ from __future__ import annotations
 
 import hashlib
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -20,16 +18,16 @@ import numpy as np
 from ..base.errors import InputError, naming
 from ..data.recording import Channel
 from ..data.run import Run
-from .ledger import Ledger, OtherRun, updated
+from .cache import Cache
 from .monitor import Monitor, life_of, listed, rows_of
 from .monitored import Monitored
 from .past_lives import PastLife
-from .state_file import Progress, State, load_state, locked, save_state
-from ..io.histories import read_run, read_runs
-from ..io.text import read_bytes
+from .state_file import Progress, State, kept_in
+from ..io.columns import Hints
+from ..io.sources import only_run, runs_in
 
 # %% auto #0
-__all__ = ['monitor_runs', 'monitor_run']
+__all__ = ['judge', 'monitor_runs', 'monitor_run']
 
 # %% ../../nbs/internals/826_monitor_run.ipynb #8a827a33
 def _digest(run: Run, first: int, stop: int) -> str:
@@ -37,11 +35,12 @@ def _digest(run: Run, first: int, stop: int) -> str:
     return hashlib.sha256(repr((first, list(run.table))).encode() + rows.tobytes()).hexdigest()
 
 
-def _judge(
-    progress: Progress, monitor: Monitor, interval: float | None, notes: list[str]
+def judge(
+    progress: Progress, now: Run | None, monitor: Monitor, interval: float | None
 ) -> Monitored:
-    "Bring `progress` up to the end of its ledger."
-    run, first = progress.ledger.to_run(interval), progress.ledger.first
+    "Bring `progress` up to the end of its cache. `now` is what is there at present."
+    run, first = progress.cache.to_run(now, interval), progress.cache.first
+    notes = [*run.notes, *_doubts(monitor, progress.cache)]
     stop, done = len(run), len(progress.grades)
     while stop > first and stop - 1 in run.skipped:
         stop -= 1
@@ -58,45 +57,21 @@ def _judge(
     progress.grades, status = grades, monitor.status
     if first:
         notes.append(f"The bearing was replaced: snapshots before {first} are not judged.")
-    if waiting := len(run) - stop:
-        late = f"The last snapshots ({waiting}) are unusable, and are left for next time: "
-        status = replace(status, reason=f"{status.reason} {late}{run.skipped[stop]}.")
+    if run.unusable:
+        why = f"Note that {run.unusable}." if status.alarming else ""
+        before = "" if status.alarming else "Before that: "
+        status = replace(
+            status,
+            status="damaged" if status.alarming else "unknown",
+            reason=f"{before}{status.reason} {why}".strip(),
+        )
+    if status.remaining_life and not status.remaining_life.high_s:  # the failure level is reached
+        status = replace(status, status="damaged")
     return Monitored(run, status, monitor.log.alarms, first, grades[:, 0], grades[:, 1] > 0, notes)
 
 # %% ../../nbs/internals/826_monitor_run.ipynb #fa85bf20
-def _unfinished(path: Path) -> bytes | None:
-    "A text table without its last line, if that looks cut short."
-    if path.suffix.lower() not in (".csv", ".tsv", ".txt", ".dat", ".log") or not path.is_file():
-        return None
-    with naming(path):
-        whole, end, last = read_bytes(path).rpartition(b"\n")
-    above = [_shape(line) for line in whole.rsplit(b"\n", 21)[1:] if line.strip()]
-    return whole + end if last.strip(b"\0 ") and above and _shape(last) < min(above) else None
-
-
-def _shape(line: bytes) -> tuple[int, int]:
-    cells = re.split(rb"[,;\t| ]+", line.strip())
-    return len(cells), len(cells[-1])
-
-
-def _read(source: Any, growing: bool, **options: Any) -> list[Run]:
-    if isinstance(source, Run):
-        return [source]
-    path = Path(source) if isinstance(source, str | os.PathLike) else None
-    if path is None or not growing or (content := _unfinished(path)) is None:
-        return read_runs(source, **options)
-    with TemporaryDirectory() as scratch:
-        Path(scratch, path.name).write_bytes(content)
-        try:
-            runs = read_runs(Path(scratch, path.name), **options)
-        except InputError as error:
-            raise InputError(error.cause, error.cure, path) from None
-    note = "The last line looks half written, and is left for next time."
-    return [replace(run, notes=(*run.notes, note)) for run in runs]
-
-# %% ../../nbs/internals/826_monitor_run.ipynb #a80f2c1c
 def _lives(
-    runs: Iterable[Any], state: State, interval: float | None, present: Path | None
+    runs: Iterable[Any], state: State, hints: Hints, interval: float | None, present: Path | None
 ) -> list[PastLife]:
     "Each past run's life. One in a file or folder is read again only if that has changed."
     lives, known, state.lives = [], state.lives, {}
@@ -112,36 +87,12 @@ def _lives(
         if key in known:
             run = known[key]
         elif not isinstance(run, Run | PastLife):
-            run = read_run(run, **state.options)
+            run = only_run(runs_in(run, replace(hints, strict=False)), run)
         if isinstance(run, Run) and run.time is None and interval:
             run = replace(run, time=interval * np.arange(len(run)))
         lives.append(life_of(run))
         state.lives |= {key: lives[-1]} if key else {}
     return lives
-
-
-def _brought_up(old: Progress | None, run: Run, reset: bool | int, **given: Any) -> Progress:
-    "`old`, with the snapshots that are new. `reset` is as in `monitor_runs`."
-    if old and reset is True and old.grades.size:
-        old.ledger.retired = old.ledger.keys[len(old.grades) - 1]
-    try:
-        progress = replace(old, ledger=updated(old.ledger, run, **given)) if old else None
-    except OtherRun:
-        if reset is False:
-            raise
-        progress = None
-    progress = progress or Progress(updated(None, run, **given))
-    ledger = progress.ledger
-    if not isinstance(reset, bool):
-        if not 0 <= reset <= len(ledger.keys):
-            cure = f"There are {len(ledger.keys)} so far, counted from 0."
-            raise InputError(f"there is no snapshot {reset}", cure, run.name)
-        ledger.retired = ledger.keys[reset - 1] if reset else None
-        progress.ledger = updated(ledger, run, **given)  # its sensor may be new too
-    if not progress.ledger.read.any() and not progress.ledger.first:
-        cause = next(iter(ledger.causes.values()), "there is no reading")
-        raise InputError(f"no snapshot is usable: {cause}", "Check the sensor.", run.name)
-    return progress
 
 # %% ../../nbs/internals/826_monitor_run.ipynb #fbccd6d2
 def monitor_runs(
@@ -157,52 +108,34 @@ def monitor_runs(
     rpm: float | None = None,  # of the snapshots that are new, as is `load`
     load: float | None = None,
     interval: float | None = None,  # seconds between snapshots that have no times
+    columns: Mapping[str, str] | None = None,  # this and the next are as in `read_runs`
+    date_format: str | None = None,
 ) -> list[Monitored]:
     "Judge each run in `source`, every snapshot from its past alone."
-    path = None if state is None else Path(state)
-    channels = None if channel is None else [str(c) for c in np.atleast_1d(np.array(channel))]
-    options = {"fs": fs, "channel": channels}
+    hints = Hints(fs, channel, columns, date_format)
     folder = Path(source) if isinstance(source, str | os.PathLike) else None
     if interval is not None and not 0 < interval < np.inf:
         raise InputError(f"the interval is {interval}", "Give a positive number of seconds.")
-    if reset is True and path is None:
+    if reset is True and state is None:
         raise InputError(
             "there is no state to reset", "Give a state file, or the first new snapshot."
         )
-    with locked(path) if path else nullcontext():
-        saved = (load_state(path) if path else None) or State(options)
-        runs = _read(source, path is not None, **options)
-        if saved.options != options or len(saved.runs) not in (0, len(runs)):
-            if reset is not True or len(runs) > 1:
-                made = ", ".join(f"{key}={value}" for key, value in saved.options.items())
-                cause = f"it was made from other files, or with other options ({made})"
-                raise InputError(cause, "Give the same as before, or another state file.", path)
-            if len(saved.runs) != 1:
-                saved.runs = []
-            saved.options, saved.lives = options, {}
-        if reset is not False and (point or len(runs) > 1) and point not in range(1, len(runs) + 1):
-            cure = f"Say which was replaced, from 1 to {len(runs)}, with point= or --point."
-            raise InputError(f"there are {len(runs)} bearings", cure, folder)
-        lives = _lives(past_runs, saved, interval, folder)
+    with kept_in(state) as saved:
+        runs = saved.read(source, hints, growing=state is not None)
+        points = saved.bring_up(runs, hints, reset, point, rpm, load)
+        if points and not any(p.cache.usable.any() or p.cache.first for p, _ in points):
+            cause = next(iter(points[0][0].cache.causes.values()), "there is no reading")
+            raise InputError(f"no snapshot is usable: {cause}", "Check the sensor.", folder)
+        lives = _lives(past_runs, saved, hints, interval, folder)
         monitor = Monitor(past_runs=lives, failure_level=failure_level)
-        before, saved.runs, results = saved.runs, [], []
-        for i, run in enumerate(runs):
-            own = reset if point in (None, i + 1) else False
-            with naming(path or run.name):
-                old = before[i] if before else None
-                saved.runs.append(_brought_up(old, run, own, folder=folder, rpm=rpm, load=load))
-            notes = [*run.notes, *_doubts(monitor, saved.runs[-1].ledger)]
-            results.append(_judge(saved.runs[-1], monitor, interval, notes))
-        if path:
-            save_state(path, saved)
-    return results
+        return [judge(progress, now, monitor, interval) for progress, now in points]
 
 
-def _doubts(monitor: Monitor, ledger: Ledger) -> Iterator[str]:
+def _doubts(monitor: Monitor, cache: Cache) -> Iterator[str]:
     if quiet := sum(not life.moments for life in monitor.lives):
         cure = "If they did not end in failure, leave them out."
         yield f"Past runs that raised no alarm: {quiet}. {cure}"
-    own = {unit.lower() for unit in ledger.units.values()} - {""}
+    own = {unit.lower() for unit in cache.units.values()} - {""}
     if own and (other := {life.unit.lower() for life in monitor.lives} - own - {""}):
         cure = "If they are of another machine, their lives say nothing of this one."
         yield f"Some past runs were measured in {min(other)}, and this one was not. {cure}"

@@ -69,6 +69,8 @@ class Monitored:
 
     @property
     def headline(self) -> str:
+        if not self.alarming and self.run.unusable:
+            return f"Not judged: {self.run.unusable}."
         if not self.alarming:
             count = len(self.grades) - self.first
             seen = f"{count} snapshot{'s' * (count != 1)}"
@@ -82,9 +84,10 @@ class Monitored:
 
     def to_dict(self) -> dict[str, Any]:
         "Everything but the indicators, ready for JSON."
-        skipped = self.states.to_dict()["skipped"]
+        skipped = (known := self.states.to_dict())["skipped"]
         return {
             "run": self.run.name,
+            **{key: known[key] for key in ("machine", "point", "left_out")},
             "n_snapshots": len(self.grades),
             "first_snapshot": self.first,
             **self.status.to_dict(),

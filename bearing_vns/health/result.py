@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..base.arrays import Ints, Mask, labels_from_edges
 from ..base.tables import html_table, text_table
+from ..data.kinds import left_out
 from ..data.run import Run
 
 if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
@@ -55,6 +56,20 @@ class HealthStates:
         return int(self.edges[1]) if len(self.names) > 1 else None
 
     @property
+    def status(self) -> str:
+        "`damaged`, `suspect` or `unknown`; or `ok`, if the newest data were judged normal."
+        if self.onset is not None:
+            return "damaged"
+        return "unknown" if self.unjudged else "suspect" if self.late_rise else "ok"
+
+    @property
+    def unjudged(self) -> str:
+        "Why the newest data could not be judged, if they could not."
+        return self.run.unusable or "the machine stood still at the last snapshot" * bool(
+            self.stopped[-1]
+        )
+
+    @property
     def onset_time(self) -> float | None:
         return self.place(self.onset)["time"]  # type: ignore[no-any-return]
 
@@ -89,6 +104,9 @@ class HealthStates:
         skipped = self.run.skipped.items()
         return {
             "run": self.run.name,
+            "machine": self.run.machine or None,
+            "point": self.run.point or self.run.machine or None,
+            "status": self.status,
             "n_snapshots": len(self.run),
             "onset": self.onset,
             **{f"onset_{key}": value for key, value in self.place(self.onset).items()},
@@ -97,6 +115,7 @@ class HealthStates:
             "skipped": [
                 {"snapshot": i, "file": self.place(i)["file"], "cause": c} for i, c in skipped
             ],
+            "left_out": left_out(self.run.columns),
             "notes": list(self.notes),
         }
 
@@ -108,6 +127,8 @@ class HealthStates:
 
     @property
     def headline(self) -> str:
+        if self.onset is None and self.unjudged:
+            return f"The present state is unknown: {self.unjudged}. The snapshots before show no damage."
         if self.onset is None:
             return f"No damage found: one state in {len(self.run)} snapshots."
         where = ", ".join(filter(None, [self.when(self.onset), self.onset_file]))

@@ -8,6 +8,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from numbers import Real
 from typing import Any
@@ -15,45 +16,30 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import InputError
-from ..data.columns import Column, in_standard_unit, role, split_unit, words
+from ..data.kinds import CONDITION_KINDS, NO_HINT, VIBRATION, split_unit, unit_of, words
 from ..data.recording import Recording
-from ..data.run import CONDITIONS, MIN_SAMPLES, Form
+from ..data.run import Form, measure_stack
 from ..io.clocks import EPOCH, in_seconds
-from ..io.indicator_tables import is_vibration
+from ..io.columns import Column, in_standard_unit
 from ..signal.indicators import snapshot_indicators
 
 # %% auto #0
-__all__ = ['readings_of', 'indicator_units', 'number', 'split_mapping', 'require_one_quantity', 'seconds_of']
+__all__ = ['readings_of', 'number', 'split_mapping', 'require_one_quantity', 'seconds_of']
 
 # %% ../../nbs/internals/814_snapshots.ipynb #b8f5e300
 def readings_of(recording: Recording, form: Form) -> dict[str, float]:
     "The indicators of a recording of this form; NaN for a dead channel."
-    if cause := form.flaw(recording):
-        changed = form.mismatch(Form.of(recording))
-        raise InputError(cause, changed and "If the sensor was changed, reset the monitor.")
-    with np.errstate(invalid="ignore", divide="ignore"):
-        found = snapshot_indicators(recording.samples, form.fs)
-    dead = np.ptp(recording.samples, axis=1) == 0
-
+    try:
+        found = measure_stack(
+            form.samples(recording, convert=False)[None], form.fs, snapshot_indicators
+        )
+    except InputError as error:
+        raise InputError(error.cause, "If the sensor was changed, reset the monitor.") from None
     return {
-        f"{form.channels[i]} {what}": math.nan if dead[i] else float(values[i])
-        for i in _vibration(form)
+        f"{name} {what}": float(values[0, i])
+        for i, name in enumerate(form.channels)
         for what, values in found.items()
     }
-
-
-def indicator_units(form: Form) -> dict[str, str]:
-    "The unit of each indicator that `readings_of` gives, in its order."
-    return {
-        f"{form.channels[i]} {what}": "" if what == "kurtosis" else form.units[i]
-        for i in _vibration(form)
-        for what in snapshot_indicators(np.arange(float(MIN_SAMPLES))[None], form.fs)
-    }
-
-
-def _vibration(form: Form) -> list[int]:
-    every = range(len(form.channels))
-    return [i for i in every if role(form.channels[i], form.units[i]) != "other"] or [*every]
 
 # %% ../../nbs/internals/814_snapshots.ipynb #31563092
 def number(value: Any, what: str) -> float:
@@ -69,18 +55,19 @@ def split_mapping(row: Mapping[Any, Any]) -> tuple[dict[str, float], dict[str, A
     readings, others, given = {}, {}, dict[str, Any]()
     for name, value in row.items():
         heading, unit = split_unit(str(name))
-        if (what := role(heading, unit)) == "time" and isinstance(value, Real):
-            given.setdefault(
-                what, in_seconds(Column(heading, np.array([value], float), unit))[0][0]
-            )
-        elif what == "time":
-            given[what] = value
-        elif what in CONDITIONS:
-            column = Column(heading, np.array([number(value, repr(name))]), unit)
-            given.setdefault(what, float(in_standard_unit(column)[0]))
-        elif what == "signal" and is_vibration(Column(heading, np.empty(0), unit)):
+        column = Column(
+            heading, np.array([value if isinstance(value, Real) else np.nan], float), unit
+        )
+        if column.kind == "time" and isinstance(value, Real):
+            given.setdefault("time", in_seconds(column)[0][0])
+        elif column.kind == "time":
+            given["time"] = value
+        elif column.kind in CONDITION_KINDS:
+            column = replace(column, values=np.array([number(value, repr(name))]))
+            given.setdefault(CONDITION_KINDS[column.kind], float(in_standard_unit(column)[0]))
+        elif column.kind in VIBRATION and column.basis != NO_HINT:
             readings[str(name)] = number(value, repr(name))
-        elif what == "signal" and isinstance(value, Real):
+        elif column.kind in VIBRATION and isinstance(value, Real):
             others[str(name)] = number(value, repr(name))
     if decibels := [name for name in readings or others if "db" in words(name.lower()).split()]:
         raise InputError(f"{decibels[0]!r} is in decibels", "Give 10 ** (value / 20).")
@@ -89,9 +76,7 @@ def split_mapping(row: Mapping[Any, Any]) -> tuple[dict[str, float], dict[str, A
 
 def require_one_quantity(units: Mapping[str, str]) -> None:
     "Refuse levels, given with their units, that no single failure level can apply to."
-    by_unit = {
-        unit.lower().replace("^", "").replace("²", "2"): n for n, unit in units.items() if unit
-    }
+    by_unit = {unit_of(unit).symbol: n for n, unit in units.items() if unit}
     by_name = {m[1]: n for n in units if (m := re.search(r"\b(vel|acc|disp)", words(n)))}
     for names in (list(by_unit.values()), list(by_name.values())):
         if len(names) > 1:

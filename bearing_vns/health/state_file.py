@@ -5,34 +5,37 @@
 # %% ../../nbs/internals/824_state_file.ipynb #208a54f1
 from __future__ import annotations
 
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..base.archive import load_archive, save_archive
+from ..base.archive import archive_bytes, load_archive, require_replaceable
 from ..base.arrays import Ints
 from ..base.errors import InputError, naming
-from ..data.run import Form
-from .ledger import Ledger
+from ..base.saving import save
+from ..data.kinds import Taken, reading_kind
+from ..data.run import Form, Run
+from .cache import RETIRED, Cache, OtherRun, loses_nothing, updated
 from .past_lives import PastLife
+from ..io.columns import Hints
+from ..io.folders import data_files
+from ..io.sources import runs_in
 
 # %% auto #0
-__all__ = ['KIND', 'VERSION', 'PATIENCE', 'Progress', 'State', 'save_state', 'load_state', 'locked']
+__all__ = ['KIND', 'VERSION', 'PATIENCE', 'Progress', 'State', 'state_bytes', 'state_from', 'saved_bytes', 'locked', 'kept_in']
 
 # %% ../../nbs/internals/824_state_file.ipynb #68af6f35
-KIND, VERSION = "state of a monitored run", 1
-
-
 @dataclass
 class Progress:
-    "How far one run has been judged."
+    "How far one measurement point has been judged."
 
-    ledger: Ledger
+    cache: Cache
     monitor: dict[str, Any] | None = None
     digest: str = ""  # of the rows that it judged
     grades: Ints = field(default_factory=lambda: np.empty((0, 2), np.intp))  # grade, stopped
@@ -40,41 +43,163 @@ class Progress:
 
 @dataclass
 class State:
-    options: dict[str, Any]  # with which the files were read
+    options: dict[str, Any] = field(default_factory=dict)  # with which the files were read
     runs: list[Progress] = field(default_factory=list)
     lives: dict[str, PastLife] = field(default_factory=dict)
 
+    def read(self, source: Any, hints: Hints, growing: bool = True, **given: Any) -> list[Run]:
+        "What is in `source` now. A folder that was read before may have been emptied."
+        known = isinstance(source, str | os.PathLike) and os.path.isdir(source) and self.runs
+        if (
+            known
+            and self.runs[0].cache.source == os.path.realpath(source)
+            and not any(data_files(Path(source)))
+        ):
+            return []
+        return runs_in(source, hints, growing, resumed=bool(self.runs), **given)
 
-def save_state(path: Path, state: State) -> None:
+    def bring_up(
+        self,
+        runs: list[Run],
+        hints: Hints,
+        reset: bool | int = False,  # this and the next three are as in `monitor_runs`
+        point: int | None = None,
+        rpm: float | None = None,
+        load: float | None = None,
+        rebuild: bool = False,  # whether to start again where that loses no snapshot
+    ) -> list[tuple[Progress, Run | None]]:
+        "Add what is new. Each point comes with its part of `runs`, or `None` if it has none now."
+        pairs, options = self._paired(runs), _options(hints)
+        if (
+            reset is not False
+            and (point or len(pairs) > 1)
+            and point not in range(1, len(pairs) + 1)
+        ):
+            cure = f"Say which was replaced, from 1 to {len(pairs)}, with point= or --point."
+            raise InputError(f"there are {len(pairs)} bearings", cure)
+        rebuild &= all(not old or (run and loses_nothing(old.cache, run)) for old, run in pairs)
+        if self.runs and self.options != options:
+            if not rebuild and (reset is not True or len(pairs) > 1):
+                made = ", ".join(f"{key}={value}" for key, value in self.options.items())
+                cause = f"it was made with other options ({made})"
+                raise InputError(cause, "Give the same as before, or another state file.")
+            pairs, self.lives = [(None if rebuild else old, run) for old, run in pairs], {}
+        found: list[tuple[Progress, Run | None]] = []
+        for i, (old, run) in enumerate(pairs):
+            own = reset if point in (None, i + 1) else False
+            if run is not None:
+                found.append((_brought_up(old, run, own, rebuild, rpm=rpm, load=load), run))
+            elif old and own is False:
+                found.append((old, None))
+        self.options, self.runs = options, [progress for progress, _ in found]
+        return found
+
+    def _paired(self, runs: list[Run]) -> list[tuple[Progress | None, Run | None]]:
+        if len(runs) == len(self.runs) == 1 and not (runs[0].point and self.runs[0].cache.point):
+            return [(self.runs[0], runs[0])]
+        left = {(old.cache.machine, old.cache.point): old for old in self.runs}
+        olds = [left.pop((run.machine, run.point), None) for run in runs]
+        for i, run in enumerate(
+            runs
+        ):  # a folder's only point gets a name when a second one joins it
+            if olds[i] is None and ("", "") in left and {*run.files} & {*left["", ""].cache.keys}:
+                olds[i] = left.pop(("", ""))
+        if runs and left and not any(olds):
+            cause = f"it holds the history of {self.runs[0].cache.name}, which these snapshots do not continue"
+            if self.runs[0].cache.source != os.path.realpath(runs[0].source or os.sep):
+                raise OtherRun(cause, "Give each folder or table its own state file.")
+        return [*zip(olds, runs, strict=True), *((old, None) for old in left.values())]
+
+
+def _options(hints: Hints) -> dict[str, Any]:
+    "Those that decide what the indicators are."
+    channel = (
+        None if hints.channel is None else [str(c) for c in np.atleast_1d(np.array(hints.channel))]
+    )
+    return {"fs": hints.fs, "channel": channel, "columns": dict(hints.columns or {})}
+
+
+def _brought_up(
+    old: Progress | None, run: Run, reset: bool | int, rebuild: bool, **given: Any
+) -> Progress:
+    if old and reset is True and old.grades.size:
+        old.cache.facts[len(old.grades) - 1, RETIRED] = 1
+    try:
+        progress = replace(old, cache=updated(old.cache, run, **given)) if old else None
+    except OtherRun:
+        if reset is False and not rebuild:
+            raise
+        progress = None
+    progress = progress or Progress(updated(None, run, **given))
+    if not isinstance(reset, bool):
+        if not 0 <= reset <= (n := len(progress.cache.keys)):
+            raise InputError(
+                f"there is no snapshot {reset}", f"There are {n} so far, counted from 0.", run.name
+            )
+        progress.cache.facts[:, RETIRED] = np.arange(n) == reset - 1
+        progress.cache = updated(progress.cache, run, **given)  # its sensor may be new too
+    return progress
+
+# %% ../../nbs/internals/824_state_file.ipynb #c935fb40
+KIND, VERSION = "state of a monitored run", 2
+
+
+def state_bytes(state: State) -> bytes:
     runs, arrays = [], dict[str, Any]()
     for i, run in enumerate(state.runs):
-        ledger = dict(vars(run.ledger))
-        arrays |= {f"{name}{i}": ledger.pop(name) for name in ("facts", "values")}
+        cache = dict(vars(run.cache))
+        arrays |= {f"{name}{i}": cache.pop(name) for name in ("facts", "values")}
         arrays[f"grades{i}"] = run.grades
-        runs.append({"ledger": ledger, "monitor": run.monitor, "digest": run.digest})
+        runs.append({"cache": cache, "monitor": run.monitor, "digest": run.digest})
     lives = {key: asdict(life) for key, life in state.lives.items()}
-    facts = {"options": state.options, "runs": runs, "lives": lives}
-    with naming(path):
-        save_archive(_drafts(path) / path.name, KIND, VERSION, facts, arrays).replace(path)
-        _drafts(path).rmdir()
+    return archive_bytes(
+        KIND, VERSION, {"options": state.options, "runs": runs, "lives": lives}, arrays
+    )
 
 
-def _drafts(path: Path) -> Path:
-    return path.parent / f".{path.name}.draft"
+def _from_version_1(saved: dict[str, Any], facts: Any, several: bool) -> tuple[dict[str, Any], Any]:
+    names, retired = saved.pop("names"), saved.pop("retired")
+    units = {name: saved["units"].get(name, "") for name in names}
+    kinds = {
+        name: reading_kind(name.rpartition(" ")[2] if saved["form"] else name) or "level"
+        for name in names
+    }
+    if saved["form"]:  # it listed every channel, but only those of vibration have indicators
+        channels, given, fs = saved["form"]
+        rows = [i for i, channel in enumerate(channels) if f"{channel} level" in names]
+        saved["form"] = [channels[i] for i in rows], [given[i] for i in rows], fs
+    point = saved["name"].rpartition(", ")[2] if several else ""
+    more = np.column_stack([np.full(len(facts), np.nan), np.equal(saved["keys"], retired or "")])
+    return saved | {"units": units, "kinds": kinds, "point": point, "source": None}, np.hstack(
+        [facts, more]
+    )
 
 
-def load_state(path: Path) -> State | None:
-    "`None` if there is none yet."
-    with naming(path):
-        if not path.exists() or not path.stat().st_size:
-            return None
-    facts, arrays = load_archive(path, KIND, VERSION)
+def state_from(content: bytes | None, path: Path) -> State:
+    "The state that was saved as `content`, in the file `path`. With no content it is empty."
+    if content is None:
+        return State()
+    facts, arrays = load_archive(path, KIND, VERSION, content)
     runs = []
     for i, run in enumerate(facts["runs"]):
-        ledger = Ledger(**run["ledger"], facts=arrays[f"facts{i}"], values=arrays[f"values{i}"])
-        ledger.form = ledger.form and Form(*ledger.form)
-        runs.append(Progress(ledger, run["monitor"], run["digest"], arrays[f"grades{i}"]))
-    return State(facts["options"], runs, {k: PastLife(**v) for k, v in facts["lives"].items()})
+        saved, known = run.get("cache"), arrays[f"facts{i}"]
+        if saved is None:
+            saved, known = _from_version_1(run["ledger"], known, len(facts["runs"]) > 1)
+        cache = Cache(**saved, facts=known, values=arrays[f"values{i}"])
+        cache.form, cache.columns = (
+            cache.form and Form(*cache.form),
+            [Taken(*c) for c in cache.columns],
+        )
+        runs.append(Progress(cache, run["monitor"], run["digest"], arrays[f"grades{i}"]))
+    lives = {key: PastLife(**life) for key, life in facts["lives"].items()}
+    return State(facts["options"] | {"columns": facts["options"].get("columns", {})}, runs, lives)
+
+
+def saved_bytes(path: Path) -> bytes | None:
+    with naming(path):
+        if path.exists() and path.stat().st_size > 2**30:
+            require_replaceable(path, KIND)
+        return path.read_bytes() if path.exists() else None
 
 # %% ../../nbs/internals/824_state_file.ipynb #d2db40e2
 PATIENCE = 3600  # seconds
@@ -90,5 +215,18 @@ def locked(path: Path) -> Iterator[None]:
         except Timeout:
             raise InputError("another job has held it for an hour", "End that job.") from None
     with held:
-        shutil.rmtree(_drafts(path), ignore_errors=True)
         yield
+
+
+@contextmanager
+def kept_in(path: str | Path | None) -> Iterator[State]:
+    "The state in this file, which is saved if the block ends well. With no file it is a new one."
+    if path is None:
+        yield State()
+        return
+    drafts = (path := Path(path)).parent / f".{path.name}.draft"
+    with locked(path), naming(path):
+        shutil.rmtree(drafts, ignore_errors=True)
+        yield (state := state_from(saved_bytes(path), path))
+        save(drafts / path.name, state_bytes(state)).replace(path)
+        drafts.rmdir()

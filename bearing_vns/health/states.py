@@ -18,7 +18,7 @@ from .grading import NAMES, damaged_states, grades_of
 from .history import History, history_of
 from .onset import START_UP, Onset, find_onset, steps_of
 from .result import HealthStates
-from ..io.histories import read_run
+from ..io.sources import read_run
 from ..signal.indicators import indicators
 
 # %% auto #0

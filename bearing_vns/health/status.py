@@ -17,7 +17,7 @@ from .spikes import shortest_state
 from .watch import Watch
 
 # %% auto #0
-__all__ = ['UNPROVED', 'Alarm', 'Status', 'Log', 'why_raised', 'is_stuck', 'reason_of']
+__all__ = ['UNPROVED', 'Alarm', 'Status', 'Log', 'why_raised', 'is_stuck', 'status_of', 'reason_of']
 
 # %% ../../nbs/internals/816_status.ipynb #260cb0d7
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Status:
     "What the monitor says after a snapshot."
 
     snapshot: int | None
+    status: str  # "damaged", "suspect", "unknown", or "ok" if this snapshot was judged normal
     state: str
     alarming: bool  # whether an alarm stands now
     alarm: int | None  # the snapshot that raised the first alarm
@@ -91,10 +92,29 @@ def is_stuck(watch: Watch) -> bool:
     return any(g.limit for g in gauges) and all(len({*g.values}) < 2 for g in gauges)
 
 
+def _high(watch: Watch) -> list[str]:
+    "The indicators whose last reading is over their control limit."
+    gauges = zip(watch.names, watch.gauges, strict=True)
+    return [n for n, g in gauges if g.limit and g.values and g.values[-1] > sum(g.limit[:2])]
+
+
+def status_of(watch: Watch | None, log: Log) -> str:
+    if watch and watch.grade:
+        return "damaged"
+    if (
+        not watch
+        or log.still
+        or log.unread
+        or is_stuck(watch)
+        or not any(g.limit for g in watch.gauges)
+    ):
+        return "unknown"
+    return "suspect" if watch.leap.held or _high(watch) else "ok"
+
+
 def _doubts(watch: Watch) -> Iterator[str]:
     "What a user should know before trusting that all is well."
-    gauges = zip(watch.names, watch.gauges, strict=True)
-    high = [n for n, g in gauges if g.limit and g.values and g.values[-1] > sum(g.limit[:2])]
+    high = _high(watch)
     yield from (f"'{n}' is high, but too briefly to tell a spike from damage." for n in high[:1])
     if watch.switched_on is not None:
         yield "The quiet first snapshots were taken for a standing machine."

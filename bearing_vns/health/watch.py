@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import math
 from collections import deque
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields
 from functools import cached_property
 from typing import Any
@@ -32,7 +33,6 @@ from .onset import LARGE
 from .operation import STOPPED_LEVEL, STOPPED_SPEED, UNBEARABLE, Curve
 from .spikes import shortest_state
 from .switch_on import LOUD, Leap
-from ..signal.indicators import indicator_kind
 
 # %% auto #0
 __all__ = ['FIRST', 'SWITCH_ON', 'SWITCH_ON_SECONDS', 'Watch', 'watch_facts', 'watch_from']
@@ -60,8 +60,9 @@ class Watch:
     heat: Heat = field(default_factory=Heat)
 
     @staticmethod
-    def of(names: list[str]) -> Watch:
-        kinds = [indicator_kind(name) for name in names]
+    def of(indicators: Mapping[str, str]) -> Watch:
+        "`indicators` has the kind of each."
+        names, kinds = list(indicators), list(indicators.values())
         if "level" not in kinds:  # then an envelope or a peak is the only level there is
             kinds = ["level" if kind == "band" else kind for kind in kinds]
         return Watch(names, [Gauge(kind) for kind in kinds])
@@ -138,7 +139,8 @@ class Watch:
 
     def _start_again(self, rows: list[list[float]]) -> None:
         "These are the first rows of the running machine."
-        vars(self).update(vars(Watch.of(self.names)), condition=self.condition)
+        kinds = {name: g.kind for name, g in zip(self.names, self.gauges, strict=True)}
+        vars(self).update(vars(Watch.of(kinds)), condition=self.condition)
         self.switched_on, self.leap.settled = rows[0][0], True
         for row in rows:
             self.memory.add(row)

@@ -12,9 +12,9 @@ import numpy as np
 
 from ..base.errors import InputError, naming
 from ..data.bearing import PARTS, Bearing
-from ..data.columns import split_unit, words
+from ..data.kinds import split_unit, words
 from .named_tables import name_of, read_cells
-from .text import as_column, has_decimal_comma
+from .text import as_column, decimal_marks
 
 # %% auto #0
 __all__ = ['HEADINGS', 'read_bearings']
@@ -64,7 +64,7 @@ def read_bearings(path: Any) -> dict[str, Bearing]:
                 if key not in texts or name.lower() == key:
                     texts[key] = cells.fill_null("").to_list()
             elif key:
-                column = as_column(cells, name, unit, has_decimal_comma(cells.to_frame()))
+                column = as_column(cells, name, unit, decimal_marks([cells]))
                 if wrong := column.stray or max(column.text or [""]):
                     raise InputError(f"column {heading!r} has {wrong!r}", "Give plain numbers.")
                 if unit.lower() == "hz":

@@ -8,16 +8,17 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Floats
 from ..base.errors import InputError, naming
-from ..data.recording import Channel, Recording, pick_channels
-from ..data.run import Run
-from bearing_vns.io.built_sets import (
+from bearing_vns.data.built_sets import (
+    VIBRATION,
     BuiltSet,
     Signal,
     bearing_of,
@@ -25,11 +26,60 @@ from bearing_vns.io.built_sets import (
     is_vibration,
     open_built,
 )
-from .pronostia import readings_near
-from .readers import recording_from
+from ..data.kinds import unit_of
+from ..data.recording import Recording, pick_channels
+from ..data.run import Run
+from .columns import Column, Hints
+from .public_sets import readings_near
+from .recordings import WITH_CURRENT, recording_from
 
 # %% auto #0
-__all__ = ['measurement_point', 'read_built']
+__all__ = ['built_recording', 'measurement_point', 'read_built']
+
+# %% ../../nbs/internals/762_built_runs.ipynb #1af2c532
+_KINDS = {"speed": "speed", "force": "load", "torque": "load", "encoder": "tachometer"}
+_KINDS |= {kind: kind for kind in ("temperature", "time", "current", "tachometer")}
+_KINDS |= dict.fromkeys(VIBRATION, "vibration")
+
+
+def _calibrated(values: Floats, signal: Signal) -> tuple[Floats, str]:
+    unit = "" if signal.get("unit") in ("unknown", "normalized") else signal.get("unit", "")
+    found = re.fullmatch(r"([\d.eE+-]+) (\w+)/\(?(.+?)\)?", signal.get("sensitivity") or "")
+    if not found or not unit_of(unit).quantity == unit_of(found[2]).quantity == "voltage":
+        return values, unit
+    return values * (unit_of(unit).size / (float(found[1]) * unit_of(found[2]).size)), found[3]
+
+
+def _columns(built: BuiltSet, signals: Sequence[Signal]) -> list[Column]:
+    "These signals of one recording, cut to one length where they differ by a few samples."
+    columns = []
+    for s in signals:
+        n = min(
+            t["n_samples"]
+            for t in signals
+            if t["fs"] == s["fs"] and t["n_samples"] >= 0.99 * s["n_samples"]
+        )
+        values, unit = _calibrated(built.samples(s)[:n], s)
+        kind = _KINDS.get(s.get("quantity", "unknown"), "ignore")
+        kind = "ignore" if kind == "speed" and unit not in ("rpm", "Hz") else kind
+        columns.append(Column(s["channel"], values, unit, fs=s["fs"], kind=kind))
+    for name, key in (("rpm", "speed_rpm"), ("load", "load")):
+        if isinstance(value := signals[0].get(key), int | float):
+            columns.append(Column(name, np.array([float(value)])))
+    return columns
+
+
+def built_recording(built: BuiltSet, name: str, hints: Hints, **given: Any) -> Recording:
+    "One recording of a set: by default the sensors at the bearing under test."
+    if name not in built.recordings:
+        cure = f"Its recordings are named as {', '.join(list(built.recordings)[:3])}."
+        raise InputError(f"the set has no recording {name!r}", cure)
+    signals = built.recordings[name]
+    if hints.channel is None or str(hints.channel) == WITH_CURRENT:
+        signals = built.under_test(signals) + [s for s in signals if not is_vibration(s)]
+    found = recording_from(_columns(built, signals), hints, **given)
+    found.bearing = found.bearing or built.bearing(name, found.channels)
+    return found
 
 # %% ../../nbs/internals/762_built_runs.ipynb #9f6e9f22
 def measurement_point(signal: Signal) -> str:
@@ -38,12 +88,12 @@ def measurement_point(signal: Signal) -> str:
 
 # %% ../../nbs/internals/762_built_runs.ipynb #aa5c9549
 def _fetch(
-    built: BuiltSet, snapshots: Sequence[list[Signal]], fs: float | None, batch: range
+    built: BuiltSet, snapshots: Sequence[list[Signal]], hints: Hints, batch: range
 ) -> list[Recording | InputError]:
     found: list[Recording | InputError] = []
     for i in batch:
         try:
-            found.append(recording_from(built.columns(snapshots[i]), fs=fs, pulses=False))
+            found.append(recording_from(_columns(built, snapshots[i]), hints, pulses=False))
         except InputError as error:
             found.append(error.with_traceback(None))
     return found
@@ -59,9 +109,8 @@ def _temperature(built: BuiltSet, signals: Sequence[Signal], when: Floats) -> Fl
     )
 
 
-def _runs(
-    built: BuiltSet, name: str, whole: list[list[Signal]], fs: float | None, channel: Channel
-) -> list[Run]:
+def _runs(built: BuiltSet, name: str, whole: list[list[Signal]], hints: Hints) -> list[Run]:
+    channel = hints.channel
     whole = sorted(whole, key=lambda signals: signals[0].get("time_s", 0))
     sensors = {s["channel"]: s for signals in whole for s in signals if is_vibration(s)}
     points = defaultdict(list)
@@ -79,18 +128,19 @@ def _runs(
         run = Run(
             f"{name}, {point}" if len(points) > 1 else name,
             len(snapshots),
-            partial(_fetch, built, snapshots, fs),
+            partial(_fetch, built, snapshots, replace(hints, channel=None)),
             time=time - time[0],
             rpm=np.array([r[0].get("speed_rpm", np.nan) for r in watched], dtype=float),
             temperature=_temperature(built, apart, time),
             bearing=bearing_of([sensors[n] for n in names]),
+            point=point if len(points) > 1 else "",
             files=[r[0]["recording_id"] for r in watched],
         )
         runs.append(run)
     return runs
 
 # %% ../../nbs/internals/762_built_runs.ipynb #770c4cb5
-def read_built(path: Path, *, fs: float | None = None, channel: Channel = None) -> list[Run]:
+def read_built(path: Path, hints: Hints) -> list[Run]:
     "The runs of a built set, or of one `run_id` in it. Empty if `path` is neither."
     built, wanted = built_member(path) or (open_built(path), None)
     if built is None:
@@ -106,4 +156,4 @@ def read_built(path: Path, *, fs: float | None = None, channel: Channel = None) 
                 f"the set has no run {wanted!r}", f"It has {', '.join(map(str, lives))}."
             )
         names = [wanted] if wanted else list(lives)
-        return [run for n in names for run in _runs(built, str(n), lives[n], fs, channel)]
+        return [run for n in names for run in _runs(built, str(n), lives[n], hints)]

@@ -11,10 +11,10 @@ from functools import cache
 from pathlib import Path
 
 from ..base.errors import InputError, naming
-from ..data.columns import role
 from ..data.recording import Recording
+from .columns import Hints
 from .formats import read_columns
-from .readers import recording_from
+from .recordings import recording_from
 
 # %% auto #0
 __all__ = ['NOMINAL_RPM', 'SERIES', 'CwruRecord', 'cwru_catalogue', 'read_cwru']
@@ -130,12 +130,12 @@ def read_cwru(
         if len(signals) != 1:
             names = ", ".join(c.name for c in columns)
             raise InputError(f"it has no single {end} signal of its own among {names}")
-        speeds = [float(c.values[0]) for c in columns if role(c.name) == "rpm"]
+        speeds = [float(c.values[0]) for c in columns if c.kind == "speed"]
         rpm = next((s for s in speeds if abs(s / entry.rpm - 1) < 0.01), entry.rpm)
         decimated = entry.fault == "healthy" and len(signals[0].values) < 200_000
         recording = recording_from(
             [replace(signals[0], name=end, unit="g")],
-            fs=12_000 if decimated else entry.fs,
+            Hints(12_000 if decimated else entry.fs),
             rpm=rpm,
             bearing={"DE": "6205", "FE": "6203"}.get(end, entry.bearing),
         )

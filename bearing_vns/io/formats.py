@@ -5,21 +5,23 @@
 # %% ../../nbs/internals/740_formats.ipynb #e94ec5e9
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-from ..base.errors import InputError, naming
-from ..base.limits import checked_size, within_memory
-from ..data.columns import Column
+from ..base.errors import InputError
+from bearing_vns.base.limits import (
+    reading,
+)
+from .columns import Column
 from .frames import read_parquet
-from .instruments import read_lvm, read_sound, read_tdms, read_uff
-from .text import header_settings, read_table
+from .instruments import is_uff, read_lvm, read_sound, read_tdms, read_uff
+from .table_finder import Layout
+from .text import read_table
 from .variables import read_hdf5, read_matlab, read_numpy
 from .workbooks import WORKBOOKS, is_workbook, read_workbook
 
 # %% auto #0
-__all__ = ['PARQUET', 'READERS', 'UNREAD', 'is_text', 'reading', 'read_columns']
+__all__ = ['PARQUET', 'READERS', 'UNREAD', 'is_text', 'read_file', 'read_columns']
 
 # %% ../../nbs/internals/740_formats.ipynb #ce1da32c
 PARQUET = (".parquet", ".pq")
@@ -32,7 +34,7 @@ READERS: dict[str, Callable[[Path], list[Column]]] = {
     **dict.fromkeys((".npy", ".npz"), read_numpy),
     **dict.fromkeys((".h5", ".hdf5"), read_hdf5),
     **dict.fromkeys((".wav", ".flac"), read_sound),
-    **dict.fromkeys((".uff", ".unv", ".uff58", ".uf"), read_uff),
+    **dict.fromkeys((".uff", ".unv", ".uff58", ".uf", ".ufb", ".bunv"), read_uff),
 }
 UNREAD = {".pkl", ".pickle", ".joblib", ".zip", ".7z", ".rar", ".xlsb", ".mp3", ".feather"}
 
@@ -42,29 +44,21 @@ def is_text(path: Path) -> bool:
     return not is_workbook(path) if suffix in WORKBOOKS else suffix not in (*READERS, *UNREAD)
 
 
-@contextmanager
-def reading(path: Path, any_size: bool = False) -> Iterator[None]:
-    "Check a file's size, and give any failure to read it as an `InputError`."
-    with naming(path), within_memory():
-        if not any_size:
-            checked_size(path)
-        try:
-            yield
-        except (InputError, MemoryError, PermissionError, IsADirectoryError):
-            raise
-        except Exception as error:  # each library has errors of its own for a damaged file
-            cause = f"it cannot be read as a {path.suffix} file ({str(error)[:200].rstrip('.')})"
-            raise InputError(cause, "Export or copy it again.") from None
-
-
-def read_columns(path: str | Path) -> list[Column]:
-    "The columns and settings of a file in any format that is known."
+def read_file(path: str | Path) -> tuple[list[Column], Layout | None]:
+    "A file's columns and, if it is a table in text, its layout."
     path = Path(path)
     if path.suffix.lower() in UNREAD:
         cure = "Unpack it, or export it as CSV, Parquet, WAV or MATLAB."
         raise InputError(f"{path.suffix} files are not read", cure, path)
     with reading(path):
         if not is_text(path):
-            return READERS[path.suffix.lower()](path)
-        columns, layout = read_table(path)
-        return columns + header_settings(layout)
+            return READERS[path.suffix.lower()](path), None
+        with path.open("rb") as file:
+            if is_uff(file.read(256)):
+                return read_uff(path), None
+        return read_table(path)
+
+
+def read_columns(path: str | Path) -> list[Column]:
+    "The columns and settings of a file in any format that is known."
+    return read_file(path)[0]

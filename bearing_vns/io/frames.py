@@ -6,7 +6,6 @@
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,9 +13,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.limits import check_columns, check_values, reserve
-from ..data.columns import DATE, SETTINGS, Column, role, split_unit
-from .text import SURE_COMMA, as_column, has_decimal_comma
+from bearing_vns.base.limits import (
+    check_columns,
+    check_values,
+    reserve,
+)
+from ..data.kinds import SETTINGS, heading_kind, split_unit
+from .columns import DATE, Column
+from .text import IN_DOUBT, as_column, decimal_marks
 
 if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
     import polars as pl
@@ -58,7 +62,9 @@ def as_cells(values: Any) -> pl.Series:
     import polars as pl
 
     cells = values.to_list() if hasattr(values, "to_list") else list(values)
-    texts = pl.Series([cell_text(cell) for cell in cells], dtype=pl.String)
+    texts = pl.Series(
+        [c.strip() if type(c) is str else cell_text(c) for c in cells], dtype=pl.String
+    )
     return texts.replace(["", "<NA>", "NaT"], [None] * 3)
 
 
@@ -72,20 +78,27 @@ def cell_text(cell: Any) -> str:
 
 def typed_columns(named: Sequence[tuple[str, str, Any]]) -> list[Column]:
     "Columns from names, units and values. Numbers saved as text share one decimal mark."
-    loose = [v for *_, v in named if np.ndim(v) == 1 and np.asarray(v).dtype.kind in "OUT"]
-    if not (texts := [cell for values in loose for cell in values if isinstance(cell, str)]):
-        return [typed_column(*column) for column in named]
-    cells = as_cells(texts)
-    if (comma := has_decimal_comma(cells.to_frame())) and not cells.str.contains(SURE_COMMA).any():
-        for name, unit, values in named:
-            odd = (c for c in values if isinstance(c, str) and re.fullmatch(r"-?\d+,\d{3}", c))
-            if role(name, unit) not in ("rpm", "rate") and (cell := next(odd, "")):
-                cause = f"in the text {cell!r} the comma may mark decimals or thousands"
-                raise InputError(cause, f"Store the column {name!r} as numbers.")
-    return [typed_column(*column, comma) for column in named]
+    cells = {i: as_cells(v) for i, (*_, v) in enumerate(named) if np.ndim(v) == 1 and _is_text(v)}
+    marks = decimal_marks(cells.values()) if cells else "."
+    columns = [
+        as_column(cells[i], *c[:2], marks) if i in cells else typed_column(*c)
+        for i, c in enumerate(named)
+    ]
+    for i in (i for i in cells if not marks and columns[i].kind not in ("speed", "rate")):
+        if len(odd := cells[i].filter(cells[i].str.contains(IN_DOUBT.replace(".,", ",")))):
+            cause = f"in the text {odd[0]!r} the comma may mark decimals or thousands"
+            raise InputError(cause, f"Store the column {columns[i].name!r} as numbers.")
+    return columns
 
 
-def typed_column(name: str, unit: str, given: Any, decimal_comma: bool = False) -> Column:
+def _is_text(values: Any) -> bool:
+    dtype = getattr(values, "dtype", None)
+    if str(dtype) in ("str", "String"):  # as pandas and polars name it
+        return True
+    return not getattr(dtype, "tz", None) and np.asarray(values).dtype.kind in "OUT"
+
+
+def typed_column(name: str, unit: str, given: Any) -> Column:
     "One column of numbers, times or text."
     zoned = getattr(getattr(given, "dtype", None), "tz", None)
     values = np.asarray(given.dt.tz_convert(None) if zoned else given)
@@ -94,18 +107,20 @@ def typed_column(name: str, unit: str, given: Any, decimal_comma: bool = False) 
         raise InputError(f"the column {name!r} is not a series of real numbers, times or text")
     if kind == "m":
         return Column(name, values / second, "s", kind="time")
-    if kind == "M" and (values != values.astype("M8[D]")).any():
+    if kind == "M":
         return Column(name, (values - np.datetime64(0, "s")) / second, DATE, kind="time")
     if kind in "biuf":
         numbers = values if values.dtype == np.float32 else values.astype(float, copy=False)
-        return Column(name, numbers, unit, kind="other" if kind == "b" else "")
-    cells = as_cells(values.astype("M8[D]").astype(str) if kind == "M" else given)
-    return as_column(cells, name, unit, decimal_comma)
+        return Column(name, numbers, unit, kind="ignore" if kind == "b" else "")
+    cells = as_cells(given)
+    return as_column(cells, name, unit, decimal_marks([cells]))
 
 
 def settings_among(facts: Mapping[Any, Any]) -> list[Column]:
     "A rate, speed or unit among a table's own notes."
-    wanted = {str(k): v for k, v in facts.items() if role(*split_unit(str(k))) in SETTINGS}
+    wanted = {
+        str(k): v for k, v in facts.items() if heading_kind(*split_unit(str(k)))[0] in SETTINGS
+    }
     return [typed_column(*split_unit(k), [v]) for k, v in wanted.items() if np.ndim(v) == 0]
 
 # %% ../../nbs/internals/720_frames.ipynb #aa1780a3

@@ -5,6 +5,7 @@
 # %% ../../nbs/internals/735_instruments.ipynb #06e37cf6
 from __future__ import annotations
 
+import logging
 import re
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,18 +14,22 @@ from typing import Any
 
 import numpy as np
 
+from ..base.arrays import Floats
 from ..base.errors import InputError
-from ..base.limits import check_values
-from ..data.columns import Column, split_unit
-from .clocks import DAY, roundest_rate, seconds_in
+from bearing_vns.base.limits import (
+    check_values,
+)
+from ..data.kinds import split_unit, unit_of
+from .clocks import DAY, roundest_rate
+from .columns import Column, remark, unread
 from .frames import settings_among, typed_column
 from .text import read_text
 
 # %% auto #0
-__all__ = ['TORN', 'read_sound', 'read_tdms', 'read_uff', 'read_lvm']
+__all__ = ['TRUNCATED', 'read_sound', 'read_tdms', 'read_uff', 'is_uff', 'read_lvm']
 
 # %% ../../nbs/internals/735_instruments.ipynb #37a753e2
-TORN = ("it is torn: the file ends too soon", "Export or copy it again.")
+TRUNCATED = ("it is truncated: the file ends too soon", "Export or copy it again.")
 
 
 def read_sound(path: Path) -> list[Column]:
@@ -34,7 +39,7 @@ def read_sound(path: Path) -> list[Column]:
         check_values(file.frames * file.channels)
         promised = re.search(r"data : (\d+) \(should be (\d+)", file.extra_info)
         if promised and int(promised[2]) < int(promised[1]) < 2**31 - 2**16:  # more means unknown
-            raise InputError(*TORN)
+            raise InputError(*TRUNCATED)
         return [Column("", x, fs=file.samplerate) for x in file.read(always_2d=True).T]
 
 # %% ../../nbs/internals/735_instruments.ipynb #8a646fd5
@@ -44,29 +49,45 @@ def read_tdms(path: Path) -> list[Column]:
     except ImportError:
         cure = 'Install it with: pip install "bearing_vns[tdms]"'
         raise InputError("TDMS files need the tdms extra", cure) from None
+    logging.getLogger("nptdms.reader").setLevel(logging.ERROR)  # we report a short file ourselves
     with path.open("rb") as file:  # given a path, it would trust an index file beside it
         outline = TdmsFile.read_metadata(file)
         check_values(sum(len(c) for group in outline.groups() for c in group.channels()))
-        if outline.file_status.incomplete_final_segment:
-            raise InputError(*TORN)
         file.seek(0)
         content = TdmsFile.read(file)
-    columns = settings_among(content.properties)
+    columns, status = settings_among(content.properties), content.file_status
+    last = (status.channel_statuses or {}) if status.incomplete_final_segment else {}
+    whole = all(s.read_length == s.expected_length for s in last.values())
     for group in content.groups():
-        found = [c for channel in group.channels() if len(channel) for c in _tdms_channel(channel)]
-        columns += [replace(c, part=group.name) for c in found + settings_among(group.properties)]
+        for channel in group.channels():
+            n = len(channel) - (
+                last[channel.path].read_length if not whole and channel.path in last else 0
+            )
+            if not n and channel.path in last:
+                raise InputError(*TRUNCATED)
+            columns += [replace(c, part=group.name) for c in _tdms_channel(channel, n)] if n else []
+        columns += [replace(c, part=group.name) for c in settings_among(group.properties)]
+    if status.incomplete_final_segment:
+        columns.append(
+            remark(
+                "The file's writer stopped before it was closed. What it had written whole is read."
+            )
+        )
     return columns
 
 
-def _tdms_channel(channel: Any) -> list[Column]:
+def _tdms_channel(channel: Any, n: int) -> list[Column]:
     facts, (name, unit) = channel.properties, split_unit(channel.name)
     unit = facts.get("unit_string") or facts.get("NI_UnitDescription") or unit
-    step, scale = facts.get("wf_increment", 1), seconds_in(facts.get("wf_xunit_string") or "s")
-    if scale is None:  # a spectrum
-        return []
+    step, (axis, scale, _) = (
+        facts.get("wf_increment", 1),
+        unit_of(facts.get("wf_xunit_string") or "s"),
+    )
+    if axis != "time" or channel.dtype.kind == "c":
+        return [unread(name, "complex" if axis == "time" else "a spectrum")]
     # A step of 1 is what LabVIEW writes when it was told none.
     fs = roundest_rate(step * scale) if step > 0 and step * scale != 1 else None
-    column = typed_column(name, unit, channel[:])
+    column = typed_column(name, unit, channel[:n])
     return [replace(column, fs=fs), *settings_among(facts)]
 
 # %% ../../nbs/internals/735_instruments.ipynb #b69f7430
@@ -78,14 +99,27 @@ def read_uff(path: Path) -> list[Column]:
         closed = file.read().rstrip(b"\0\x1a \r\n").endswith(b"    -1")
     content = UFF(str(path))
     if not closed and len(content.get_set_types()):
-        raise InputError(*TORN)
-    sets = [content.read_sets(int(i)) for i in np.flatnonzero(content.get_set_types() == 58)]
+        raise InputError(*TRUNCATED)
+    sets, units = [], None
+    for i in np.flatnonzero(np.isin(content.get_set_types(), (58, 164))):
+        if (found := content.read_sets(int(i)))["type"] == 164:
+            units = found  # these hold for the records that follow
+        else:
+            sets.append(found | {"units": units})
     if not (records := [s for s in sets if _is_time_record(s)]):
         cause = "it holds spectra or frequency responses" if sets else "it holds no data set 58"
         raise InputError(f"{cause}, not a time waveform", "Export the time record.")
-    return [c for pair in zip(records, _uff_names(records), strict=True) for c in _uff(*pair)]
+    others = [unread(s["id1"], "not a time record") for s in sets if not _is_time_record(s)]
+    return [
+        c for pair in zip(records, _uff_names(records), strict=True) for c in _uff(*pair)
+    ] + others
 
-# %% ../../nbs/internals/735_instruments.ipynb #b7724ebf
+
+def is_uff(head: bytes) -> bool:
+    "Whether a file that begins with these bytes is a universal file, whatever it is called."
+    return bool(re.match(rb"\s* {4}-1 *\r?\n {2,4}\d{2,4}(b| *\r?\n(?! *-?\d+ *\r?\n))", head))
+
+
 def _is_time_record(record: Mapping[str, Any]) -> bool:
     in_time = record["abscissa_spec_data_type"] == 17 or record["abscissa_axis_units_lab"] == "s"
     timed = record["func_type"] == 1 or (record["func_type"] == 0 and in_time)
@@ -105,16 +139,40 @@ def _uff_names(records: list[Mapping[str, Any]]) -> list[str]:
     return [""] * len(records)
 
 
+_UFF_MOTION = {8: "", 11: "/s", 12: "/s²"}  # the standard's data types, and how their units end
+_UFF_KINDS = dict.fromkeys(_UFF_MOTION, "vibration") | {
+    5: "temperature",
+    9: "load",
+    13: "load",
+    19: "speed",
+}
+
+
+def _in_file_units(values: Floats, kind: int, units: Mapping[str, Any]) -> tuple[Floats, str]:
+    "Data set 164 says by what to divide a length or a temperature to have it in SI units."
+    if kind == 5 and np.isclose(units["temp"], 1.8):
+        return values, "°F"
+    if kind not in _UFF_MOTION or not units["length"] > 0:
+        return values, ""
+    for length in ("m", "mm", "in"):
+        if np.isclose(unit_of(length).size * units["length"], 1):
+            return values, length + _UFF_MOTION[kind]
+    return values / units["length"], "m" + _UFF_MOTION[kind]
+
+
 def _uff(record: Mapping[str, Any], name: str) -> list[Column]:
     if len(record["data"]) < record["num_pts"]:
-        raise InputError(*TORN)
+        raise InputError(*TRUNCATED)
     n, unit = record["num_pts"], record["ordinate_axis_units_lab"].replace("NONE", "")
     unit = unit.replace("s\ufffd", "s²").replace("\ufffdm", "µm")  # pyuff takes all text for UTF-8
-    column = Column(name, record["data"][:n], unit)
-    kinds = {5: "temperature", 9: "load", 13: "load", 19: "rpm"}  # the standard's data types
-    kind = "signal" if column.role in ("time", "counter") else ""  # a title, as "Time record"
-    column = replace(column, kind=kinds.get(record["ordinate_spec_data_type"], kind))
-    scale, step = seconds_in(record["abscissa_axis_units_lab"]) or 1, record["abscissa_inc"]
+    values, kind = record["data"][:n], record["ordinate_spec_data_type"]
+    if not unit and record["units"] and abs(record["rsp_dir"]) <= 3:  # 4 to 6 are rotations
+        values, unit = _in_file_units(values, kind, record["units"])
+    column = Column(name, values, unit, kind=_UFF_KINDS.get(kind, ""))
+    if column.basis == "format" and Column(name, values, unit).kind in ("tachometer", "current"):
+        column = replace(column, kind="")  # a writer gives every channel the same type
+    axis, step = unit_of(record["abscissa_axis_units_lab"]), record["abscissa_inc"]
+    scale = axis.size if axis.quantity == "time" else 1
     if not record["abscissa_spacing"]:
         return [column, Column("time", record["x"][:n] * scale, "s")]
     return [replace(column, fs=roundest_rate(step * scale, _rounding(step)) if step > 0 else None)]
@@ -159,7 +217,7 @@ def _lvm(segments: list[Mapping[str, Any]], part: str) -> list[Column]:
     names = [name for name in head["Channel names"] if name != "Comment"]
     data = np.concatenate([segment["data"][:, : len(names)] for segment in segments]).T
     if len(data) < len(names):
-        raise InputError(*TORN)
+        raise InputError(*TRUNCATED)
     shift = names[0] == "X_Value"  # the header's fields stand above their columns
     for i, (heading, values) in enumerate(zip(names, data, strict=True)):
         fields = {
@@ -174,10 +232,12 @@ def _lvm(segments: list[Mapping[str, Any]], part: str) -> list[Column]:
             raise InputError("it holds spectra, not a time waveform", "Export the time record.")
         (name, unit), step = split_unit(heading), fields.get("Delta_X", 1)
         column = Column(name, values, fields.get("Y_Unit_Label") or unit)
-        if step > 0 and step != 1 and not (shift and np.isfinite(data[0]).any()):
-            doubt = 5e-7 / step if round(step, 6) == step else _rounding(step)
+        doubt = (5e-7 / step if round(step, 6) == step else _rounding(step)) if 0 < step != 1 else 1
+        if doubt < (1e-4 if shift and np.isfinite(data[0]).any() else 1):
             fs = roundest_rate(step, doubt)
             note = f"The file rounds its time step: {fs:g} Hz may be {doubt:.1%} off. Check it."
             column = replace(column, fs=fs, note=note if doubt > 2e-3 else "")
         columns.append(column)
+    if any(column.fs for column in columns):  # then the times, which may restart, are not needed
+        columns = [column for column in columns if column.name != "time"]
     return [replace(column, part=part) for column in columns if np.isfinite(column.values).any()]

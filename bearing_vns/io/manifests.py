@@ -16,15 +16,18 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import InputError, naming
-from ..data.columns import Column, in_standard_unit, is_current, role, split_unit
+from ..data.built_sets import BuiltSet, built_member, open_built
+from ..data.kinds import heading_kind, split_unit
+from ..data.paderborn import paderborn_labels
 from ..data.recording import Channel, Recording, pick_channels
-from .built_sets import BuiltSet, built_member, open_built
+from .columns import Column, in_standard_unit
 from .cwru import CwruRecord, cwru_catalogue, read_cwru
 from .folders import NOT_DATA, by_number
-from .headers import parse_setting
 from .named_tables import name_of, one_spelling, read_cells
-from .paderborn import paderborn_labels, read_paderborn
-from .readers import WITH_CURRENT, read_recording
+from .public_sets import read_paderborn
+from .recordings import WITH_CURRENT
+from .sources import read_recording
+from .table_finder import parse_setting
 
 # %% auto #0
 __all__ = ['Entry', 'entries_of', 'setting_column', 'is_speed_column']
@@ -39,8 +42,8 @@ class Entry:
     fs: float | None = None
     rpm: float | None = None
 
-    def read(self, fs: float | None = None, channel: Channel = None) -> Recording:
-        "Its vibration and current. The manifest's rate comes before `fs`."
+    def read(self, fs: float | None = None, channel: Channel = None, **spellings: Any) -> Recording:
+        "Its vibration and current. The manifest's rate comes before `fs`. The rest is for `read_recording`."
         fs = self.fs or fs
         if paderborn_labels(self.path):
             known = read_paderborn(self.path)
@@ -50,12 +53,9 @@ class Entry:
         else:
             wanted = WITH_CURRENT if channel is None else channel
             fs = fs or (read_cwru(self.path).fs if record else None)
-            found = read_recording(self.path, fs=fs, rpm=self.rpm, channel=wanted)
+            found = read_recording(self.path, fs=fs, rpm=self.rpm, channel=wanted, **spellings)
             if channel is None and built_member(self.path):  # so that every recording has the same
-                one = (
-                    sum(not is_current(*c) for c in zip(found.channels, found.units, strict=True))
-                    == 1
-                )
+                one = len(found.channels) - len(found.rows("current")) == 1
                 found.channels = ("vibration", *found.channels[1:]) if one else found.channels
             return found
         with naming(self.path):
@@ -131,15 +131,17 @@ def setting_column(heading: str, texts: list[str | None]) -> list[float | None]:
     for text in (text if text and re.search(r"\d", text) else "0" for text in texts):
         if not re.fullmatch(r"[0-9][0-9.,\s']*([eE][-+]?\d+)?", text):
             raise InputError(f"the column {heading!r} has {text!r}", "Give plain numbers.")
-        in_hz = role(name, unit) == "rpm" and unit.lower() == "hz"
-        numbers.append(parse_setting(text, thousands=not (kilo or in_hz)) * (1000 if kilo else 1))
+        in_hz = heading_kind(name, unit)[0] == "speed" and unit.lower() == "hz"
+        numbers.append(
+            parse_setting(text, thousands=not (kilo or in_hz))[0] * (1000 if kilo else 1)
+        )
     return [float(n) or None for n in in_standard_unit(Column(name, np.array(numbers), unit))]
 
 
 def is_speed_column(heading: str, texts: list[str | None]) -> bool:
     "With no unit, a small number may be a setting's code."
     fast = all(re.fullmatch(r"\d{3,}([.,]\d+)?", text) for text in texts if text)
-    return role(*split_unit(heading)) == "rpm" and (
+    return heading_kind(*split_unit(heading))[0] == "speed" and (
         fast or bool(re.search("(?i)rpm|hz|/min", heading))
     )
 
@@ -151,7 +153,7 @@ def _listed(manifest: Any, folder: Path) -> Iterator[Entry]:
             (n for n in cells if re.fullmatch(pattern, n, re.I)), key=lambda n: n.lower() != key
         )
         columns[key] = cells.pop(found[0]).fill_null("").to_list() if found else None
-    files, kinds = columns["file"] or [], {h: role(*split_unit(h)) for h in cells}
+    files, kinds = columns["file"] or [], {h: heading_kind(*split_unit(h))[0] for h in cells}
     rates = [setting_column(h, cells.pop(h).to_list()) for h in kinds if kinds[h] == "rate"]
     speeds = [
         setting_column(h, cells[h].to_list())

@@ -16,19 +16,14 @@ from unicodedata import normalize
 import numpy as np
 
 from ..base.errors import InputError, naming
-from ..data.columns import words
-from .formats import PARQUET, is_text, reading
-from .frames import as_cells, named_series, parquet_frame
-from bearing_vns.io.text import (
-    HEAD_LINES,
-    UNIT,
-    Layout,
-    as_column,
-    has_decimal_comma,
-    parse_cells,
-    read_text,
-    split_cells,
+from bearing_vns.base.limits import (
+    reading,
 )
+from ..data.kinds import words
+from .formats import PARQUET, is_text
+from .frames import as_cells, named_series, parquet_frame
+from .table_finder import HEAD_LINES, Layout, is_unit, split_cells
+from .text import as_column, decimal_marks, parse_cells, read_text
 from .workbooks import is_workbook, row_text, sheets_of
 
 if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
@@ -36,16 +31,20 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
     import polars as pl
 
 # %% auto #0
-__all__ = ['NOT_FEATURES', 'read_cells', 'name_of', 'FeatureTable', 'read_feature_table', 'one_spelling']
+__all__ = ['NOT_FEATURES', 'NoHeading', 'read_cells', 'name_of', 'FeatureTable', 'read_feature_table', 'one_spelling']
 
 # %% ../../nbs/internals/770_named_tables.ipynb #32ecc169
 def _has(names: Sequence[str], heading: str) -> bool:
     return any(re.fullmatch(heading, name, re.I) for name in names)
 
 
+class NoHeading(InputError):
+    "The table has no column of the name that is looked for."
+
+
 def _no_heading(heading: str, first: str) -> InputError:
     wanted = heading.replace("\\", "").split("|")[0]
-    return InputError(f"no column is named {wanted!r}", f"The table begins: {first[:200]}")
+    return NoHeading(f"no column is named {wanted!r}", f"The table begins: {first[:200]}")
 
 
 def _in_text(path: Path, heading: str) -> tuple[list[str], list[pl.Series]]:
@@ -59,7 +58,7 @@ def _in_text(path: Path, heading: str) -> tuple[list[str], list[pl.Series]]:
         if len(names) == 1 and any(m in "".join(lines[i + 1 : i + 3]) for m in ";\t"):
             continue  # a title that happens to be the heading
         rows = text.split("\n", i + 1)[i + 1 :]
-        return names, list(parse_cells("".join(rows), Layout(mark, (), tuple(names), ())))
+        return names, list(parse_cells("".join(rows), Layout(mark, (), tuple(names), ()))[0])
     raise _no_heading(heading, lines[0])
 
 
@@ -112,7 +111,7 @@ def read_cells(source: Any, heading: str) -> dict[str, pl.Series]:
         raise InputError("two columns have the same name", "Give each a name of its own.")
     frame = pl.DataFrame([column.alias(str(j)) for j, column in enumerate(columns)])
     frame = frame.filter(pl.any_horizontal(pl.all().is_not_null()))
-    if len(frame) and all(UNIT.fullmatch(cell or "") for cell in frame.row(0)):
+    if len(frame) and all(is_unit(cell or "") for cell in frame.row(0)):
         frame = frame[1:]  # a row of units
     if not len(frame):
         raise InputError("the table has no rows", "Check the export.")
@@ -143,7 +142,6 @@ def read_feature_table(
 ) -> FeatureTable:
     "The features, labels and bearings in a file or a DataFrame."
     import pandas as pd
-    import polars as pl
 
     with naming(name_of(path)):
         cells = read_cells(path, re.escape(label))
@@ -154,9 +152,9 @@ def read_feature_table(
         keys = [_names(cells, named[name.casefold()]) for name in filter(None, [label, group])]
         taken = {name.casefold() for name in [label, group or "", *ignore]}
         others = {name: column for name, column in cells.items() if name.casefold() not in taken}
-        comma, features = has_decimal_comma(pl.DataFrame(others)), {}
+        marks, features = decimal_marks(others.values()), {}
         for name, texts in others.items():
-            column = as_column(texts, name, "", comma)
+            column = as_column(texts, name, "", marks)
             if NOT_FEATURES.fullmatch(words(name)) or np.isnan(column.values).all():
                 continue
             if column.strays:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import struct
+import warnings
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
@@ -16,12 +17,17 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.limits import check_bytes, check_values, unpacked_size
-from ..data.columns import SETTINGS, Column, role, split_unit, with_units, words
+from bearing_vns.base.limits import (
+    check_bytes,
+    check_values,
+    unpacked_size,
+)
+from ..data.kinds import SETTINGS, VIBRATION, heading_kind, split_unit, words
 from ..data.recording import MAX_CHANNELS
-from .clocks import stated_rate
+from .clocks import one_rate, stated_rates
+from .columns import Column, unread, with_units
 from .frames import columns_of, typed_column
-from .headers import settings_in
+from .table_finder import settings_in
 
 # %% auto #0
 __all__ = ['tree_columns', 'load_hdf5', 'load_matlab', 'read_hdf5', 'read_matlab', 'read_numpy']
@@ -67,13 +73,17 @@ def _own_name(item: Any) -> str:
 
 
 def _leaf(key: str, value: Any, path: str, headings: list[str]) -> list[Column]:
+    if isinstance(value, Column):
+        return [replace(value, name=value.name or path + key)]
     if (texts := _texts(value)) is not None:
-        if role(key) in SETTINGS and role(key) != "unit":  # a number saved as text
+        if heading_kind(key)[0] in SETTINGS[:-1]:  # a number saved as text
             return settings_in([f"{key}: {texts[0]}", f"shaft {key}: {texts[0]}"])[:1]
         return [Column(key, np.full(len(texts), np.nan), text=texts)]
     array = np.squeeze(value)
     if array.dtype.names and not array.dtype.hasobject:
         return columns_of(np.atleast_1d(array))
+    if array.size > 1 and (array.dtype.kind == "c" or array.ndim > 2):
+        return [unread(path + key, "complex" if array.ndim < 3 else "of three dimensions or more")]
     if array.dtype.kind not in "iufMm" or array.ndim > 2 or not array.size:
         return []
     rows = np.atleast_2d(array)
@@ -81,14 +91,14 @@ def _leaf(key: str, value: Any, path: str, headings: list[str]) -> list[Column]:
     if len(rows) > MAX_CHANNELS:
         raise InputError(f"{key or 'it'} has {len(rows)} channels", f"The limit is {MAX_CHANNELS}.")
     columns = [typed_column(*split_unit(key), row) for row in rows]
-    if columns[0].role != "signal" or rows.size == 1:
+    if columns[0].kind not in VIBRATION or rows.size == 1:
         return columns
     if len(headings) == len(rows) > 1:
         return [typed_column(*split_unit(h), row) for h, row in zip(headings, rows, strict=True)]
     nameless = bool(path) and key.lower() in ("data", "value", "values", "y_values")
     name = path[:-1] if nameless else path + columns[0].name
     # The name of a struct such as run_1800rpm tells of the test, not of what the field holds.
-    kind = "signal" if path and (not nameless or re.search(r"(?i)\d_?rpm", name)) else ""
+    kind = "" if nameless and not re.search(r"(?i)\d_?rpm", name) else columns[0].kind
     many = bool(name) and len(rows) > 1
     return [
         replace(c, name=f"{name}_{i}" if many else name, kind=kind) for i, c in enumerate(columns)
@@ -104,10 +114,10 @@ def _walk(tree: Mapping[str, Any], path: str) -> list[Column]:
         elif not str(key).startswith("__"):
             here += _leaf(str(key), value, path, headings)
     columns = with_units(here + below, here)
-    if not path or not any(len(c.values) > 1 and c.role == "signal" for c in columns):
+    if not path or not any(len(c.values) > 1 and c.kind in VIBRATION for c in columns):
         return columns  # settings with no signal beside them are for the whole file
-    fs = stated_rate(here)
-    kept = [c for c in columns if c.role not in ("unit", *(("rate", "interval") if fs else ()))]
+    fs = one_rate(stated_rates(here))
+    kept = [c for c in columns if c.kind not in ("unit", *(("rate", "interval") if fs else ()))]
     return [replace(c, fs=c.fs or fs) for c in kept]
 
 # %% ../../nbs/internals/730_variables.ipynb #d0819100
@@ -149,9 +159,12 @@ class _Hdf5:
         facts = {k: node.attrs[k] for k in node.attrs if not k.startswith(("MATLAB_", "H5PATH"))}
         facts = {k: v for k, v in facts.items() if np.size(v) == 1 or _texts(v)}
         if "MATLAB_sparse" in node.attrs or "MATLAB_object_decode" in node.attrs:
-            return []
+            return _matlab_object(
+                "", "sparse matrix" if "MATLAB_sparse" in node.attrs else _matlab_class(node)
+            )
         if not isinstance(node, h5py.Group):
-            return {**facts, "data": self.array(node)} if facts else self.array(node)
+            values = _unpacked(self.array(node), facts)
+            return {**facts, "data": values} if facts else values
         keys = [k for k in node if isinstance(node.get(k, getlink=True), h5py.HardLink)]
         fields = {key: self.read(node[key]) for key in keys if not key.startswith("#")}
         bare = [k for k in fields if isinstance(fields[k], list) and not _matlab_class(node[k])]
@@ -176,6 +189,40 @@ class _Hdf5:
         return [] if values.dtype.names == ("real", "imag") else values
 
 
+def _unpacked(values: Any, facts: Mapping[str, Any]) -> Any:
+    "The values that packed numbers stand for, as the CF conventions of netCDF and HDF5 define them."
+    packing = {
+        k: facts[k]
+        for k in ("scale_factor", "add_offset", "_FillValue", "missing_value")
+        if k in facts
+    }
+    if not packing or not isinstance(values, np.ndarray) or values.dtype.kind not in "iuf":
+        return values
+    scale, offset = (
+        float(np.ravel(packing.pop(k, usual))[0])
+        for k, usual in (("scale_factor", 1), ("add_offset", 0))
+    )
+    missing = np.isin(values, [np.ravel(mark)[0] for mark in packing.values()])
+    return np.where(missing, np.nan, values * scale + offset)
+
+
+def _matlab_object(name: str, kind: str) -> Column:
+    cure = ": save its columns as arrays, or write it with writetable or writetimetable" * (
+        "table" in kind
+    )
+    return unread(name, f"a MATLAB {kind} and cannot be read{cure}")
+
+
+def _objects_named(tree: Any) -> Any:
+    "SciPy gives an object's name and class, but not what it holds."
+    from scipy.io.matlab import MatlabOpaque
+
+    if isinstance(tree, MatlabOpaque):
+        name, _, kind, *_ = (_texts(field) or [""] for field in tree.ravel()[0].tolist())
+        return _matlab_object(name[0], kind[0])
+    return {k: _objects_named(v) for k, v in tree.items()} if isinstance(tree, dict) else tree
+
+
 def _matlab_class(node: Any) -> str:
     return "".join(_texts(node.attrs.get("MATLAB_class", "")) or ())
 
@@ -197,7 +244,9 @@ def load_matlab(path: Path) -> Any:
 
     if order := {b"IM": "<", b"MI": ">"}.get(head[126:128]):
         _check_matlab(path, order)
-    return loadmat(path, simplify_cells=True)
+    with warnings.catch_warnings():  # it calls every object "None", and warns of the second
+        warnings.filterwarnings("ignore", "Duplicate variable name")
+        return _objects_named(loadmat(path, simplify_cells=True))
 
 
 def read_hdf5(path: Path) -> list[Column]:

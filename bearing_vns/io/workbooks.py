@@ -15,11 +15,16 @@ from typing import Any
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.limits import MAX_VALUES, reserve, unpacked_size
-from ..data.columns import Column
+from bearing_vns.base.limits import (
+    MAX_VALUES,
+    check_bytes,
+    reserve,
+    unpacked_size,
+)
+from .columns import Column
 from .frames import cell_text, typed_columns
-from .headers import settings_in
-from .text import HEAD_LINES, cell_kind, find_layout, header_settings
+from .table_finder import HEAD_LINES, cell_kind, find_layout, settings_in, spread
+from .text import below_table
 
 # %% auto #0
 __all__ = ['WORKBOOKS', 'MAX_CELLS', 'is_workbook', 'sheets_of', 'row_text', 'read_workbook']
@@ -37,22 +42,94 @@ def is_workbook(path: Path) -> bool:
         return file.read(2) in (b"PK", b"\xd0\xcf")
 
 
+_CELL = re.compile(rb"""[\s"]r(?:ef)?\s*=\s*["'](?:\w+:)?([A-Z]{1,3})(\d+)""")
+
+
+def _extent(sheet: bytes) -> tuple[int, str]:
+    "The number of cells up to a sheet's far corner, and that corner."
+    columns, last = {b"A"}, 0
+    for start in range(0, len(sheet), 2**22):
+        if places := _CELL.findall(sheet, start, start + 2**22 + 64):
+            letters, rows = zip(*places, strict=True)
+            columns, last = columns | {*letters}, max(last, *map(int, {*rows}))
+    column = max(columns, key=lambda name: (len(name), name))
+    width = sum((c - 64) * 26**i for i, c in enumerate(reversed(column)))
+    return width * last, f"{column.decode()}{last}"
+
+
+def _parse(content: bytes, start: Any, text: Any, end: Any = None) -> None:
+    "Stream some XML through these handlers."
+    from xml.parsers.expat import ParserCreate
+
+    parser = ParserCreate()
+    parser.StartElementHandler, parser.CharacterDataHandler, parser.EndElementHandler = (
+        start,
+        text,
+        end,
+    )
+    parser.Parse(content, True)
+
+
+def _shared_text(strings: bytes, sheets: list[bytes]) -> int:
+    "The room that the cells take once each has its own copy of a shared string."
+    lengths = [len(part) for part in re.split(rb"<(?:\w+:)?si\b", strings)[1:]]
+    if (most := max(lengths, default=0) * sum(map(len, sheets)) // 20) < 2**28:
+        return most // 8  # a cell takes at least 20 bytes of XML
+    total, shared = 0, False
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal shared
+        shared = attributes.get("t") == "s" if tag.rpartition(":")[2] == "c" else shared
+
+    def text(index: str) -> None:
+        nonlocal total
+        if shared and index.strip().isdecimal() and int(index) < len(lengths):
+            total = check_bytes(total + lengths[int(index)], "its text unpacks to")
+
+    for sheet in sheets:
+        _parse(sheet, start, text)
+    return total
+
+
+def _repeated_text(content: bytes) -> tuple[int, int]:
+    "The cells and the text of an OpenDocument file, which writes a repeated row or cell once."
+    at = {"row": 0, "rows": 1, "column": 0, "columns": 1, "cells": 0, "text": 0}
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        if tag == "table:table":
+            at["row"] = 0
+        elif tag == "table:table-row":
+            at["rows"], at["column"] = int(attributes.get("table:number-rows-repeated", 1)), 0
+            at["row"] += at["rows"]
+        elif tag.endswith("table-cell"):
+            at["columns"] = int(attributes.get("table:number-columns-repeated", 1))
+            at["column"] += at["columns"]
+            if "office:value-type" in attributes:
+                at["cells"] = max(at["cells"], at["row"] * at["column"])
+
+    def text(cell: str) -> None:
+        at["text"] += len(cell) * at["rows"] * at["columns"]
+
+    _parse(content, start, text)
+    return at["cells"], check_bytes(at["text"], "its text unpacks to")
+
+
 def _check_sheets(path: Path) -> None:
     from zipfile import ZipFile
 
-    size, cells = unpacked_size(path), 0
+    reserve(2 * (size := unpacked_size(path)))
     with ZipFile(path) as archive:
-        for name in (name for name in archive.namelist() if name.startswith("xl/worksheets/")):
-            with archive.open(name) as sheet:
-                corner = re.search(rb'dimension ref="\w+:([A-Z]{1,3})(\d+)"', sheet.read(4096))
-            if corner:
-                width = sum((c - 64) * 26**i for i, c in enumerate(reversed(corner[1])))
-                cells += width * int(corner[2])
-                if cells > MAX_CELLS:
-                    cause = f"a sheet reaches to cell {(corner[1] + corner[2]).decode()}"
-                    cure = f"The limit is {MAX_CELLS:,} cells: delete unused rows and columns."
-                    raise InputError(cause, cure)
-    reserve(3 * size + 64 * cells)
+        parts = {name.lower(): archive.read(name) for name in archive.namelist()}
+    sheets = [part for part in parts.values() if b"sheetData" in part]
+    extents = [_extent(sheet) for sheet in sheets]
+    cells, text = _repeated_text(parts["content.xml"]) if "content.xml" in parts else (0, 0)
+    if (cells := cells + sum(count for count, _ in extents)) > MAX_CELLS:
+        cause = f"a sheet reaches to cell {max(extents)[1]}" if extents else "it has too many cells"
+        raise InputError(
+            cause, f"The limit is {MAX_CELLS:,} cells: delete unused rows and columns."
+        )
+    text += _shared_text(parts.get("xl/sharedstrings.xml", b""), sheets)
+    reserve(3 * size + 64 * cells + 3 * text)
 
 
 def sheets_of(path: Path) -> dict[str, list[list[Any]]]:
@@ -86,11 +163,18 @@ def _typed(cells: Sequence[Any]) -> Any:
 
 
 def _table(rows: list[list[Any]]) -> list[Column]:
-    layout = find_layout(["\t".join(row_text(row)) for row in rows[:HEAD_LINES]], "\t")
+    def lines(some: Sequence[list[Any]]) -> list[str]:
+        return ["\t".join(row_text(row)) for row in some]
+
+    layout = find_layout(lines(rows[:HEAD_LINES]), lines(spread(rows)), "\t")
     body = [row for row in rows[len(layout.above) :] if row.count("") < len(row)]
-    cells = [_typed([row[i] for row in body]) for i in range(len(layout.names))]
-    named = list(zip(layout.names, layout.units, cells, strict=True))
-    return typed_columns(named) + header_settings(layout)
+    end = len(body) - layout.footer(lines(body[-200:]))
+    body, below = body[:end], lines(body[end:])
+    kept = [i for i in range(len(layout.names)) if i not in layout.beside]
+    named = [(layout.names[i], layout.units[i], _typed([row[i] for row in body])) for i in kept]
+    aside = [*layout.beside, *range(len(layout.names), len(rows[0]))]
+    beside = [line.strip() for line in lines([[row[i] for i in aside] for row in body[:200]])]
+    return typed_columns(named) + layout.settings + settings_in(beside) + below_table(below, layout)
 
 
 def _is_notes(rows: list[list[Any]]) -> bool:

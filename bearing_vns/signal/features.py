@@ -16,7 +16,6 @@ import numpy as np
 from ..base.arrays import Floats
 from ..base.errors import InputError
 from ..base.kernels import kernel
-from ..data.columns import is_current
 from ..data.recording import Recording, checked_rate
 from .atvmf import atvmf as adaptive_filter
 
@@ -183,7 +182,7 @@ def table_3(samples: Floats, fs: float, atvmf: bool = False) -> Floats:
 # %% ../../nbs/235_paper2_table3_features.ipynb #ab8f9c9b
 def windows_of(recording: Recording, window: int | None, signals: str) -> tuple[Floats, list[str]]:
     "Samples (window, channel, time), and the names of those channels."
-    current = np.array(list(map(is_current, recording.channels, recording.units)))
+    current = np.equal(recording.kinds, "current")
     kinds = {"vibration": ~current, "current": current, "both": current | True}
     if signals not in kinds or not kinds[signals].any():
         cure = (

@@ -5,17 +5,15 @@
 # %% ../../nbs/360_indicators.ipynb #1a8f5b14
 from __future__ import annotations
 
-import re
 from dataclasses import replace
 
 import numpy as np
 
 from ..base.arrays import Floats
-from ..data.columns import role, words
-from ..data.run import Run
+from ..data.run import Form, Run, measure_snapshots
 
 # %% auto #0
-__all__ = ['HIGH_HZ', 'ENVELOPE_HZ', 'snapshot_indicators', 'indicators', 'indicator_kind']
+__all__ = ['HIGH_HZ', 'ENVELOPE_HZ', 'KINDS', 'snapshot_indicators', 'indicator_columns', 'indicators']
 
 # %% ../../nbs/360_indicators.ipynb #be0aea07
 HIGH_HZ, ENVELOPE_HZ = 5000, 1000
@@ -43,20 +41,22 @@ def _mean_square(x: Floats) -> Floats:
     return np.asarray(np.einsum("...i,...i->...", x, x) / x.shape[-1])
 
 # %% ../../nbs/360_indicators.ipynb #6b736705
+KINDS = {"level": "level", "high-frequency": "band", "envelope": "band", "kurtosis": "shape"}
+
+
+def indicator_columns(form: Form) -> tuple[dict[str, str], dict[str, str]]:
+    "The unit and the kind of each indicator, for snapshots of this form."
+    units, kinds = dict[str, str](), dict[str, str]()
+    for channel, unit in zip(form.channels, form.units, strict=True):
+        units |= {f"{channel} {what}": "" if k == "shape" else unit for what, k in KINDS.items()}
+        kinds |= {f"{channel} {what}": kind for what, kind in KINDS.items()}
+    return units, kinds
+
+
 def indicators(run: Run) -> Run:
     "The run with its table of indicators. A run that is already a table is returned as it is."
-    if run.fetch is None or any(name.endswith(" kurtosis") for name in run.table):
+    if run.fetch is None or "shape" in run.kinds.values():
         return run
-    run = run.measure(snapshot_indicators)
-    units = {name: "" if name.endswith(" kurtosis") else unit for name, unit in run.units.items()}
-    vibration = [c for c in run.table if role(c.rpartition(" ")[0], run.units[c]) != "other"]
-    return replace(run, table={name: run.table[name] for name in vibration or units}, units=units)
-
-
-def indicator_kind(name: str) -> str:
-    "`level`, `band` (a part of the spectrum, or a peak) or `shape`."
-    text = words(name)
-    if re.search(r"kurt|crest|impulse|shape|clearance", text) and not text.endswith(" level"):
-        return "shape"
-    banded = re.search(r"\benv|\bhf|high freq|\bband\b|peak|\bpk|\bp 2 p|\bmax|spike|shock", text)
-    return "band" if banded else "level"
+    measured = measure_snapshots(run, snapshot_indicators)
+    units, kinds = indicator_columns(measured.form)
+    return replace(measured.into(run), units=units, kinds=kinds)

@@ -5,7 +5,6 @@
 # %% ../../nbs/345_overall.ipynb #07d1841b
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -13,16 +12,15 @@ import numpy as np
 from numpy import fft
 
 from ..base.arrays import Floats
+from ..data.kinds import unit_of
 from .envelope import frames_of
 
 # %% auto #0
-__all__ = ['G', 'UNITS', 'velocity_rms', 'Overall', 'overall']
+__all__ = ['G', 'INTEGRATIONS', 'velocity_rms', 'Overall', 'overall']
 
 # %% ../../nbs/345_overall.ipynb #876084b7
-G = 9806.65  # mm/s²
-# Millimetres for each unit, and how many times the signal must be integrated.
-UNITS = {"g": (G, 1), "mg": (G / 1000, 1), "m/s2": (1000, 1), "mm/s2": (1, 1), "in/s2": (25.4, 1)}
-UNITS |= {"mm/s": (1, 0), "m/s": (1000, 0), "in/s": (25.4, 0), "ips": (25.4, 0)}
+G = 9.80665  # m/s²
+INTEGRATIONS = {"acceleration": 1, "velocity": 0, "displacement": -1}
 
 
 @lru_cache(maxsize=4)
@@ -40,17 +38,17 @@ def velocity_rms(
     sensitivity: float | None = None,  # mV for each g, if the unit is V or mV
 ) -> float | None:
     "In mm/s, from 10 to 1000 Hz. None if the unit is unknown, or the recording lacks that band."
-    unit = re.sub(r"[\s^*]", "", unit.lower().replace("²", "2").replace("/s/s", "/s2"))
-    volts = {"mv": 1, "v": 1000, "volt": 1000, "volts": 1000, "": 1000}
-    known = UNITS.get(unit)
-    if sensitivity and unit in volts:
-        known = G * volts[unit] / sensitivity, 1
-    if known is None or fs < 2000 or len(x) < 0.099 * fs:
+    quantity, size, _ = unit_of(unit or "V")
+    if sensitivity and quantity == "voltage":
+        quantity, size = "acceleration", G * 1000 * size / sensitivity
+    if quantity not in INTEGRATIONS or fs < 2000 or len(x) < 0.099 * fs:
         return None
     frames = frames_of(x, 4 * fs)
-    window, weights = _weights(frames.shape[1], fs, known[1])
+    window, weights = _weights(frames.shape[1], fs, INTEGRATIONS[quantity])
     spectra = (fft.rfft((row - row.mean()) * window)[: len(weights)] for row in frames)
-    return float(known[0] * np.sqrt(sum(np.abs(s) ** 2 @ weights for s in spectra) / len(frames)))
+    return float(
+        1000 * size * np.sqrt(sum(np.abs(s) ** 2 @ weights for s in spectra) / len(frames))
+    )
 
 
 @dataclass(frozen=True)

@@ -15,7 +15,7 @@ from scipy.signal import hilbert
 from ..base.arrays import Floats
 from ..data.recording import Recording
 from ..io.cwru import cwru_catalogue, read_cwru
-from ..io.readers import read_recording
+from ..io.sources import read_recording
 from ..signal.atvmf import atvmf
 from ..signal.morphology import hat_product
 

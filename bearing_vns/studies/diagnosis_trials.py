@@ -25,7 +25,7 @@ from ..faults.one_spectrum import EXAMPLES
 from ..faults.order_features import ORDER_FEATURES, order_features
 from ..faults.parts import name_parts
 from ..io.cwru import cwru_catalogue, read_cwru
-from ..io.readers import read_recording
+from ..io.sources import read_recording
 from ..signal.atvmf import atvmf
 from ..signal.envelope import FRAME_TURNS, PAD, band_kurtosis, frames_of, local_floor
 

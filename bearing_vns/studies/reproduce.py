@@ -20,8 +20,8 @@ from ..base.errors import InputError
 from ..base.saving import save, saving
 from ..data.pronostia import RUNS
 from ..data.run import Run
-from ..io.histories import read_run
-from ..io.study_folder import study_folder
+from ..data.study_folder import study_folder
+from ..io.sources import read_run
 from ..signal.aggregation import aggregates
 from ..signal.indicators import indicators
 from .atvmf_study import fault_lines

@@ -15,12 +15,13 @@ import pandas as pd
 import polars as pl
 
 from ..base.errors import InputError
+from ..data.paderborn import PAPER_BEARINGS, paderborn_labels
 from ..data.recording import Recording
 from ..data.shipped import shipped_table
 from ..data.simulator import simulate_recording
 from ..io.cwru import cwru_catalogue, read_cwru
 from ..io.named_tables import read_feature_table
-from ..io.paderborn import PAPER_BEARINGS, paderborn_labels, read_paderborn
+from ..io.public_sets import read_paderborn
 from ..signal.features import extract_features
 
 # %% auto #0

@@ -15,11 +15,12 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..base.errors import InputError
-from ..base.limits import check_values, reserve
-from ..data.bearing import PARTS, Bearing
-from ..data.columns import Column, is_pulse
-from .formats import reading
-from .frames import parquet_frame
+from bearing_vns.base.limits import (
+    check_values,
+    reading,
+    reserve,
+)
+from .bearing import PARTS, Bearing
 
 # %% auto #0
 __all__ = ['Signal', 'VIBRATION', 'is_vibration', 'bearing_of', 'BuiltSet', 'open_built', 'built_member']
@@ -27,8 +28,6 @@ __all__ = ['Signal', 'VIBRATION', 'is_vibration', 'bearing_of', 'BuiltSet', 'ope
 # %% ../../nbs/internals/662_built_sets.ipynb #21b623f7
 Signal: TypeAlias = dict[str, Any]  # a row of the metadata
 VIBRATION = ("acceleration", "velocity", "displacement", "sound_pressure", "unknown")
-_ROLES = {"speed": "rpm", "temperature": "temperature", "force": "load", "torque": "load"}
-_ROLES |= {"time": "time", **dict.fromkeys(VIBRATION, "signal")}
 _LABELS = {"normal": "healthy", "rolling_element": "ball", "unknown": ""}
 _NEEDED = {"recording_id", "channel", "fs", "n_samples", "fault_type", "sensor_location"}
 _NEEDED |= {"sensor_at_fault", "signal_file", "signal_row_group", "signal_row"}
@@ -64,8 +63,12 @@ class BuiltSet:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
+        import polars as pl
+
         with reading(folder / "metadata.parquet"):
-            table = parquet_frame(folder / "metadata.parquet")
+            rows = pl.scan_parquet(folder / "metadata.parquet", glob=False)
+            check_values(rows.select(pl.len()).collect().item() * len(rows.collect_schema()))
+            table = rows.collect()
         if missing := _NEEDED - set(table.columns):
             cure = "Build it again, with bearing-datasets 0.3 or later."
             raise InputError(f"its metadata has no column {min(missing)!r}", cure, folder)
@@ -77,10 +80,10 @@ class BuiltSet:
             groups[signal["signal_file"], signal["signal_row_group"]].append(signal["n_samples"])
             places[signal["sensor_location"]] += is_vibration(signal) and signal["sensor_at_fault"]
         self.places = [place for place, _ in places.most_common()]
-        self.groups, rows = {}, Counter[str]()
+        self.groups, done = {}, Counter[str]()
         for (file, group), lengths in sorted(groups.items()):
-            self.groups[file, group] = rows[file], len(lengths), sum(lengths)
-            rows[file] += len(lengths)
+            self.groups[file, group] = done[file], len(lengths), sum(lengths)
+            done[file] += len(lengths)
 
     def samples(self, signal: Signal) -> Any:
         path = self.folder / "signals" / Path(signal["signal_file"]).name
@@ -89,39 +92,12 @@ class BuiltSet:
             values = _row_group(path, *group, path.stat().st_mtime_ns)[signal["signal_row"]]
         return values if values.dtype == np.float32 else values.astype(float, copy=False)
 
-    def columns(self, signals: Sequence[Signal]) -> list[Column]:
-        "These signals of one recording, cut to one length where they differ by a few samples."
-        columns = []
-        for s in signals:
-            alike = [t["n_samples"] for t in signals if t["fs"] == s["fs"]]
-            n = min(n for n in alike if n >= 0.99 * s["n_samples"])
-            unit = "" if s.get("unit") in ("unknown", "normalized") else s.get("unit", "")
-            kind = _ROLES.get(s.get("quantity", "unknown"), "other")
-            kind = "other" if kind == "rpm" and unit not in ("rpm", "Hz") else kind
-            name = s["channel"]
-            if s.get("quantity") in ("tachometer", "encoder") and not is_pulse(name, unit):
-                name = f"{name} pulses"
-            columns.append(Column(name, self.samples(s)[:n], unit, fs=s["fs"], kind=kind))
-        for name, key in (("rpm", "speed_rpm"), ("load", "load")):
-            if isinstance(value := signals[0].get(key), int | float):
-                columns.append(Column(name, np.array([float(value)])))
-        return columns
-
     def under_test(self, signals: Sequence[Signal]) -> list[Signal]:
         sensors = [s for s in signals if is_vibration(s)]
         ranks = [
             (not s["sensor_at_fault"], self.places.index(s["sensor_location"])) for s in sensors
         ]
         return [s for s, rank in zip(sensors, ranks, strict=True) if rank == min(ranks)]
-
-    def recording(self, name: str, everything: bool = False) -> list[Column]:
-        if name not in self.recordings:
-            cure = f"Its recordings are named as {', '.join(list(self.recordings)[:3])}."
-            raise InputError(f"the set has no recording {name!r}", cure)
-        signals = self.recordings[name]
-        tested = signals if everything else self.under_test(signals)
-        chosen = tested + [s for s in signals if not (everything or is_vibration(s))]
-        return self.columns(chosen)
 
     def bearing(self, name: str, channels: Sequence[str]) -> Bearing | None:
         return bearing_of([s for s in self.recordings[name] if s["channel"] in channels])

@@ -14,7 +14,6 @@ from tqdm.auto import tqdm
 
 from ..base.errors import InputError, naming
 from .built_sets import BuiltSet, Signal, open_built
-from .clocks import DAY
 from .paderborn import CHANNELS, PAPER_BEARINGS
 
 # %% auto #0
@@ -33,7 +32,7 @@ def _pronostia(built: BuiltSet, signals: Sequence[Signal], out: Path) -> None:
     kind, per_second = ("temp", 10) if first["channel"] == "temperature" else ("acc", 10**6)
     ticks = np.rint(per_second * (first["time_s"] + np.arange(len(values[0])) / first["fs"]))
     seconds, rest = np.divmod(ticks.astype(int), per_second)
-    clock = [seconds % DAY // 3600, seconds // 60 % 60, seconds % 60, rest]
+    clock = [seconds % 86_400 // 3600, seconds // 60 % 60, seconds % 60, rest]
     subsets = {"learning": ["Learning_set"], "test": ["Full_Test_Set", "Test_set"]}
     for subset in subsets.get(first["official_set"], ["Full_Test_Set"]):
         path = _made(out / subset / first["run_id"] / f"{kind}_{first['snapshot']:05}.csv")

@@ -1,0 +1,314 @@
+"""One table finder reads what oscilloscopes, analysers and serial loggers write."""
+
+import json
+import struct
+import zipfile
+
+import h5py
+import nptdms
+import numpy as np
+import pandas as pd
+import pytest
+import pyuff
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.io import savemat
+from test_formats import save_sheets, save_v73
+from test_limits import under_a_cap
+
+import bearing_vns as bv
+from bearing_vns.app.cli import main
+from bearing_vns.signal.overall import velocity_rms
+
+FS, N = 10_000, 600
+X = np.random.default_rng(0).normal(size=(2, N)).round(4)
+T = np.arange(N) / FS
+
+
+def rows(spelling, n=N):
+    return [spelling.format(i=i, t=i / FS, x=X[0, i % N], y=X[1, i % N]) for i in range(n)]
+
+
+def read(tmp_path, lines, end="\n", **options):
+    (tmp_path / "a.csv").write_text("\n".join(lines) + end)
+    return bv.read_recording(tmp_path / "a.csv", **options)
+
+
+def beside(notes, lines):
+    return [note + line for note, line in zip(notes + [",,"] * N, lines, strict=False)]
+
+
+TIMED, BARE = rows("{t:.4f},{x},{y}"), rows("{x},{y}")
+EXPORTS = {
+    "settings to the left": beside(
+        ["Record Length,600,", "Sample Interval,1e-4,", ",,", "Vertical Units,V,"],
+        rows(",{t:.4f},{x},{y},"),
+    ),
+    "settings to the right": ["x,y,,Sample rate (Hz),10000", f"{BARE[0]},,Gain,20", *BARE[1:]],
+    "a setting under its name": ["X,A,B,Start,Increment,", "Sequence,Volt,Volt,0,1e-4"]
+    + rows("{i},{x},{y},"),
+    "a small table of settings": ["SampleRate,Gain", "10000,20", "", "x,y", *BARE],
+    "numbered channels": ["x-axis,1,2", "second,Volt,Volt", *TIMED],
+    "numbered channels and no units": ["Time,1,2", *TIMED],
+    "rows of labels": ["Time,DE,NDE", "Coupling,AC,AC", "Gain,10,10", "Unit,g,g", *TIMED],
+    "a table of events": ["Id,Event,Time", "1,started,0", "2,stopped,0.06", "", "t,x,y", *TIMED],
+    "a long header": [*(f"Setting {i},{i}" for i in range(900)), "t,x,y", *TIMED],
+    "a footer": ["t,x,y", *TIMED, "", "Mean,0.01,0.02", "Samples,600", "*** End ***"],
+    "the rate in the footer": ["x,y", *BARE, "Sampling rate: 10 kHz"],
+    "a cut last row": ["t,x,y", *TIMED, "0.0600,0."],
+    "a cut first row": [".12,0.3", *TIMED],
+    "extra cells in the first row": [f"{TIMED[0]},0.9,0.9", *TIMED[1:]],
+    "headings that come again": ["Time,x,y", *TIMED[:300], "Time,x,y", *TIMED[300:]],
+    "a serial monitor": ["12:00:00.000 -> Sensor ready", *rows("12:00:{t:07.4f} -> {x} {y}")],
+    "stamps in brackets": rows("[2025-01-09 12:00:{t:07.4f}] {x}, {y}"),
+    "labelled values": ["ODR: 10 kHz", *rows("ax:{x},ay:{y}")],
+    "labels and spaces": ["fs=10000", *rows("X = {x}  Y = {y}")],
+    "units in the cells": ["t,x,y", *rows("{t:.4f},{x} g,{y} g")],
+    "along rows": ["fs=10000", *(",".join(map(str, x)) for x in X)],
+    "along named rows": [";".join([n, *map(str, x)]) for n, x in zip("txy", [T, *X], strict=True)],
+    "headings with spaces": ["Time (s) x (g) y (g)", *rows("{t:.4f} {x} {y}")],
+    "a unit of time above": ["Horizontal Units: ms", *(f"{i / 10},{BARE[i]}" for i in range(N))],
+    "dates under any heading": ["Stamp,x,y", *rows("09.01.2025 12:00:{t:07.4f},{x},{y}")],
+}
+
+
+@pytest.mark.parametrize("end", ["\n", ""])
+@pytest.mark.parametrize("name", EXPORTS)
+def test_the_samples_are_the_long_block(tmp_path, name, end):
+    rec = read(tmp_path, EXPORTS[name], end)
+    assert rec.fs == FS and np.array_equal(rec.samples, X)
+
+
+@pytest.mark.parametrize("name", ["settings to the left", "rows of labels", "a footer"])
+def test_the_same_in_a_sheet(tmp_path, name):
+    def typed(cell):
+        try:
+            return float(cell)
+        except ValueError:
+            return cell
+
+    save_sheets(tmp_path / "a.xlsx", A=[[*map(typed, r.split(","))] for r in EXPORTS[name]])
+    rec = bv.read_recording(tmp_path / "a.xlsx")
+    assert rec.fs == FS and np.array_equal(rec.samples, X)
+
+
+@given(
+    above=st.lists(st.sampled_from(["Pump 3", "", "Date,2025-01-09", "Gain,20", "# 1,2,3", "---"])),
+    below=st.lists(st.sampled_from(["End", "", "Max,3.1,2.9", "Checksum: 4711"])),
+    n=st.sampled_from([70, N, 5 * N]),
+)
+def test_whatever_stands_above_and_below(tmp_path_factory, above, below, n):
+    lines = [*above, "t (s),x (g),y (g)", *rows("{t:.4f},{x},{y}", n), *below]
+    rec = read(tmp_path_factory.mktemp("around"), lines)
+    assert (rec.fs, rec.n_samples, rec.channels, rec.units) == (FS, n, ("x", "y"), ("g", "g"))
+
+
+def test_what_is_dropped_is_said(tmp_path):
+    assert "incomplete" in read(tmp_path, EXPORTS["a cut last row"]).notes[0]
+    assert "'Mean,0.01,0.02' and 2 more" in read(tmp_path, EXPORTS["a footer"]).notes[0]
+    cut = read(tmp_path, [*rows("{x:.4e}"), "3.4600"], end="", fs=FS)  # it was 3.4600e-02
+    assert cut.n_samples == N
+
+
+@pytest.mark.parametrize(
+    ("rate", "mark", "fs"),
+    [
+        ("833.333", ".", 833.333),
+        ("833.333", ",", 833.333),
+        ("833,333", ",", 833.333),
+        ("104.167", ".", 104.167),
+        ("52.083", ".", 52.083),
+        ("400.000", ".", 400),
+        ("25,600", ".", 25_600),
+        ("25.600", ",", 25_600),
+        ("102,400", ".", 102_400),
+        ("1,666.667", ".", 1666.667),
+        ("25.600", ".", None),
+    ],
+)
+def test_a_rate_is_in_thousands_only_if_it_must_be(tmp_path, rate, mark, fs):
+    lines = [f"Sample rate: {rate} Hz", "acc", *(r.replace(".", mark) for r in rows("{x}"))]
+    if fs is None:
+        with pytest.raises(bv.InputError, match="25.6, 25600 Hz"):
+            read(tmp_path, lines)
+    else:
+        assert read(tmp_path, lines).fs == fs
+
+
+@given(
+    pauses=st.lists(st.tuples(st.integers(1, 2999), st.floats(0.002, 900)), min_size=1, max_size=4),
+    digits=st.sampled_from([4, 9]),
+)
+def test_pauses_do_not_change_the_rate(pauses, digits):
+    time = np.arange(3000) / 12_000 + sum(gap * (np.arange(3000) >= at) for at, gap in pauses)
+    rec = bv.read_recording({"t (s)": time.round(digits), "x": np.tile(X[0], 5)})
+    assert rec.fs == 12_000
+
+
+def test_a_clock_that_wraps_round():
+    assert bv.read_recording({"t_us": (100 * np.arange(N)) % 2**15, "x": X[0]}).fs == FS
+
+
+@pytest.mark.parametrize("offset", [0, 2048])
+@pytest.mark.parametrize(
+    "name",
+    ["Load side", "High speed shaft", "Load", "Temp point", "Time_chan_1", "Force end", "Stage 2"]
+    + ["Pressure side", "Sensor", "Encoder end", "Bearing", "Low speed bearing (V)", "Counts"],
+)
+def test_a_signal_is_never_dropped_for_its_name(name, offset):
+    rec = bv.read_recording(pd.DataFrame({"Motor side": X[0], name: X[1]}) + offset, fs=FS)
+    assert rec.kinds == ("vibration", "vibration") and rec.rpm is None and rec.load is None
+
+
+def test_conditions_stay_conditions_and_the_rest_is_listed():
+    noise = X[1]
+    table = {"acc": X[0], "Speed": 1480 + noise, "Load": 500 + 9 * noise, "Temp": 45 + noise / 9}
+    table |= {"Gyro Z (rad/s)": noise, "Drive (%)": 80 + noise, "Current (A)": noise}
+    rec = bv.read_recording(pd.DataFrame(table), fs=FS)
+    assert rec.channels == ("acc",)
+    assert np.allclose([rec.mean_rpm, rec.load, rec.temperature], [1480, 500, 45], rtol=0.01)
+    assert [c.name for c in rec.columns if c.left_out] == ["Gyro Z", "Drive", "Current"]
+    assert "Gyro Z" in rec.notes[0]
+    for name in ("Gyro Z (rad/s)", "Speed (%)", "wz (rad/s)", "Speed (m/s)"):
+        assert bv.read_recording({"acc": X[0], name: 80 + noise}, fs=FS).rpm is None
+    shaft = bv.read_recording({"acc": X[0], "Shaft speed (rad/s)": np.full(N, np.pi)}, fs=FS)
+    assert shaft.mean_rpm == pytest.approx(30)
+
+
+def test_the_user_has_the_last_word(tmp_path, capsys):
+    table = pd.DataFrame({"a": X[0], "b (N)": X[1], "c": 1480 + X[0], "d": X[1], "e": 1e3 * T})
+    table.to_csv(tmp_path / "a.csv", index=False)
+    told = ["A=ignore", "b (N)=vibration", "c=speed", "3=tachometer"]
+    command = ["info", str(tmp_path / "a.csv"), "--fs", "10000", "--json"]
+    assert main([*command, *(f"--column={text}" for text in told)]) == 0
+    said = json.loads(capsys.readouterr().out)
+    kinds = [(c["name"], c["kind"]) for c in said["channels"]]
+    assert kinds == [("b", "vibration"), ("d", "tachometer")] and round(said["rpm"]) == 1480
+    assert [c["name"] for c in said["left_out"]] == ["a"]
+    assert main([*command, "--column", "z=level"]) == 2
+    assert "no column 'z'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("unit", "same", "factor"),
+    [
+        ("in/sec", "mm/s", 25.4),
+        ("mm/sec", "mm/s", 1),
+        ("um/s", "mm/s", 1e-3),
+        ("µm/s", "mm/s", 1e-3),
+        ("g's", "g", 1),
+        ("100g", "g", 1),
+        ("m/sec^2", "g", 1 / 9.80665),
+    ],
+)
+def test_spellings_of_units(unit, same, factor):
+    x = np.tile(X[0], 5)
+    rec = bv.read_recording(pd.DataFrame({f"X ({unit})": x}), fs=FS)
+    found = velocity_rms(rec[0], FS, rec.units[0])
+    assert found == pytest.approx(factor * velocity_rms(x, FS, same))
+
+
+def uff_record(name, kind, x, unit="NONE"):
+    places = {"rsp_node": 1, "rsp_dir": 3, "ref_node": 0, "ref_dir": 0}
+    axes = {"abscissa_spacing": 1, "abscissa_spec_data_type": 17, "orddenom_spec_data_type": 0}
+    what = {"id1": name, "ordinate_spec_data_type": kind, "ordinate_axis_units_lab": unit}
+    return {"type": 58, "func_type": 1, "data": x, "x": T} | places | axes | what
+
+
+@pytest.mark.parametrize("name", ["a.uff", "a.ufb", "a.txt", "a"])
+@pytest.mark.parametrize(
+    ("per_metre", "kind", "label", "unit", "factor"),
+    [
+        (1000, 12, "NONE", "mm/s²", 1),
+        (1 / 0.0254, 11, "NONE", "in/s", 1),
+        (100, 12, "NONE", "m/s²", 0.01),
+        (1000, 12, "g", "g", 1),
+    ],
+)
+def test_uff_units_and_data_types(tmp_path, name, per_metre, kind, label, unit, factor):
+    units = {"type": 164, "units_code": 9, "length": per_metre, "force": 1, "temp": 1}
+    records = [uff_record("Load cell end", kind, X[0], label), uff_record("n", 19, 1480 + X[1])]
+    pyuff.UFF(str(tmp_path / name)).write_sets([units | {"temp_offset": 0}, *records], "overwrite")
+    rec = bv.read_recording(tmp_path / name)
+    assert (rec.fs, rec.units, round(rec.mean_rpm)) == (FS, (unit,), 1480)
+    assert np.allclose(rec[0], factor * X[0])
+
+
+@pytest.mark.parametrize(("lost", "n"), [(0, 600), (100, 400), (1700, 400)])
+def test_a_tdms_file_whose_writer_stopped(tmp_path, lost, n):
+    with nptdms.TdmsWriter(str(path := tmp_path / "a.tdms")) as file:
+        for part in np.split(X, 3, axis=1):
+            facts = {"wf_increment": 1 / FS}
+            pairs = zip("xy", part, strict=True)
+            file.write_segment([nptdms.ChannelObject("G", name, x, facts) for name, x in pairs])
+    content = bytearray(path.read_bytes())
+    struct.pack_into("<q", content, content.rindex(b"TDSm") + 12, -1)  # its length was never set
+    path.write_bytes(content[: len(content) - lost])
+    rec = bv.read_recording(path)
+    assert np.array_equal(rec.samples, X[:, :n]) and "stopped" in rec.notes[0]
+
+
+def test_a_complex_channel_is_left_out(tmp_path):
+    channels = {"x": X[0], "spectrum": np.fft.rfft(X[0])}
+    with nptdms.TdmsWriter(str(tmp_path / "a.tdms")) as file:
+        file.write_segment([nptdms.ChannelObject("G", *pair) for pair in channels.items()])
+    savemat(tmp_path / "a.mat", channels)
+    for name in ("a.tdms", "a.mat"):
+        rec = bv.read_recording(tmp_path / name, fs=FS)
+        assert rec.channels == ("x",) and rec.notes == ("Left out: spectrum (complex).",)
+
+
+@pytest.mark.parametrize("step", ["1.000000E-04", "0.000100"])
+def test_an_lvm_file_whose_times_restart(tmp_path, step):
+    lines = ["LabVIEW Measurement\t", "X_Columns\tOne", "***End_of_Header***\t"]
+    for block in range(3):
+        lines += ["\t", "Channels\t1\t", f"Time\t10:00:00.0{2 * block}\t", "X0\t0\t"]
+        lines += [f"Delta_X\t{step}\t", "X_Value\tx\tComment"]
+        lines += [f"{t:f}\t{x}" for t, x in zip(T, X[0, 200 * block :][:200], strict=False)]
+    (tmp_path / "a.lvm").write_text("\n".join(lines))
+    rec = bv.read_recording(tmp_path / "a.lvm")
+    assert rec.fs == FS and np.array_equal(rec[0], X[0])
+
+
+def test_packed_numbers_in_hdf5(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        packed = file.create_dataset("x", data=np.rint(1e3 * X[0]).astype("i2"))
+        packed.attrs.update(scale_factor=[1e-3], add_offset=1, fs=FS)
+    assert np.allclose(bv.read_recording(tmp_path / "a.h5")[0], X[0] + 1, atol=1e-3)
+
+
+def test_matlab_tables_are_named(tmp_path, root):
+    save_v73(tmp_path / "a.mat", {"T": np.arange(6), "fs": FS})
+    with h5py.File(tmp_path / "a.mat", "r+") as file:
+        file["T"].attrs.update(MATLAB_class=np.bytes_("table"), MATLAB_object_decode=3)
+    for path, kind in [(tmp_path / "a.mat", "table"), (root / "tests/timetable.mat", "timetable")]:
+        for reader in (bv.read_recording, bv.read_run):
+            with pytest.raises(bv.InputError, match=f"T, which is a MATLAB {kind} .* as arrays"):
+                reader(path)
+
+
+def test_a_small_workbook_that_unpacks_to_gigabytes(tmp_path):
+    pd.DataFrame({"a": ["x" * 32_000]}).to_excel(tmp_path / "seed.xlsx", engine="xlsxwriter")
+    cells = {
+        "strings": [
+            f'<row r="{i}"><c t="s" r="A{i}"><v>1</v></c></row>' for i in range(1, 200_001)
+        ],
+        "corner": ['<row><c r="A1"><v>1</v></c><c r="XFD1048576"><v>1</v></c></row>'],
+    }
+    for name, body in cells.items():
+        sheet = f"<worksheet><sheetData>{''.join(body)}</sheetData></worksheet>"
+        with (
+            zipfile.ZipFile(tmp_path / "seed.xlsx") as seed,
+            zipfile.ZipFile(tmp_path / f"big {name}.xlsx", "w", zipfile.ZIP_DEFLATED) as big,
+        ):
+            for part in seed.namelist():
+                big.writestr(part, sheet if part.endswith("sheet1.xml") else seed.read(part))
+    with zipfile.ZipFile(tmp_path / "big repeats.ods", "w") as big:
+        row = '<table:table-row table:number-rows-repeated="200000">'
+        cell = f'<table:table-cell office:value-type="string">{"x" * 32_000}</table:table-cell>'
+        big.writestr("content.xml", f"<table:table>{row}{cell}</table:table-row></table:table>")
+    assert all("The limit is" in line for line in under_a_cap(3 * 10**9, tmp_path.glob("big*")))
+    levels = pd.DataFrame({"rms": np.abs(X[0, :60]) / 9 + 1})
+    levels.to_csv(tmp_path / "fan.csv", index=False)
+    statuses = [row.status for row in bv.fleet(tmp_path, tmp_path / "out", n_jobs=1).rows]
+    assert statuses == 4 * ["error"] + ["ok"]

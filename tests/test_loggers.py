@@ -1,0 +1,348 @@
+"""Whatever a logger does to its folder, new data count once, and no data are never an all-clear."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import released_inputs as released
+from hypothesis import given
+from hypothesis import strategies as st
+
+import bearing_vns as bv
+from bearing_vns.app.cli import main
+from bearing_vns.io.folders import data_files, list_series
+
+FS, DAYS = 10_000, pd.date_range("2024-12-10 06:30", periods=60)
+STATE = ["--fs", str(FS), "--state", "state", "--exit-on-alarm"]
+FLEET = ["--fs", str(FS), "--jobs", "1", "--out", "out", "--exit-on-alarm"]
+
+
+@pytest.fixture(autouse=True)
+def log(tmp_path, monkeypatch):
+    """Writes a snapshot that is unlike all before it."""
+    monkeypatch.chdir(tmp_path)
+    rng = np.random.default_rng(0)
+
+    def write(path, gain=1, heading="Radial (g)"):
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        np.savetxt(path, gain * rng.normal(size=1024), "%.4f", header=heading, comments="")
+
+    return write
+
+
+def job(source="pump", **options):
+    return bv.monitor_run(source, "state", fs=FS, **options)
+
+
+def listed(names, **options):
+    return list_series(dict.fromkeys(names, os.stat_result(10 * [0])), **options)
+
+
+SPELLINGS = [
+    "%Y%m%d",
+    "%d%m%Y",
+    "%m%d%Y",
+    "%Y-%b-%d",
+    "%d.%m.%Y",
+    "%m-%d-%Y",
+    "%d %B %Y",
+    "%b%d_%Y",
+]
+SPELLINGS += ["%Y_%m_%d", "%Y/%m/%d", "%Y-%m/%d", "%Y-%m/%Y%m%d", "%b %Y/%d-%m-%Y", "%m-%d-%y"]
+
+
+@given(
+    day=st.sampled_from(SPELLINGS),
+    clock=st.sampled_from(["", "_%H%M", "T%H%M%S", " %H.%M.%S", "-%Hh%M", "_%I-%M-%S_%p"]),
+    prefix=st.sampled_from(["", "pump3_", "P-101 DE ", "rec_{i}_", "1480rpm_"]),
+    suffix=st.sampled_from([".csv", "_ch1.wav", ".h5", "_1480rpm.csv.gz"]),
+    order=st.permutations(range(60)),
+)
+def test_dates_in_names(day, clock, prefix, suffix, order):
+    start = "" if "/" in day else prefix
+    names = [f"{start.format(i=i)}{date:{day + clock}}{suffix}" for i, date in enumerate(DAYS)]
+    (series,) = listed([names[i] for i in order])
+    assert series.names == names and series.dated
+    assert series.places[0] == (DAYS[0] if clock else DAYS[0].normalize()).timestamp()
+
+
+@pytest.mark.parametrize("spelling", ["%d-%m-%y", "%y%m%d", "%d%m%y", "%y.%m.%d", "%d%b%y"])
+def test_two_digit_years_in_names_are_asked_about(spelling):
+    names = [f"pump_{date:{spelling}}.csv" for date in DAYS]
+    with pytest.raises(bv.InputError, match="%d.*%y and %y.*%d.*--date-format"):
+        listed(names)
+    assert listed(names, date_format=spelling)[0].names == names
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"Bearing1_1_{i}.csv" for i in range(1, 100)],
+        [f"{i:06}.csv" for i in range(100_090, 100_150)],
+        [f"20250109_{i:04}.csv" for i in range(90)],
+        [f"2025-0{m}/{i}.csv" for m in (1, 2) for i in range(40)],
+        [f"{month}/{i}.csv" for month in ("Jan", "Feb", "Mar") for i in range(9)],
+        [f"{1_736_400_000 + 600 * i}.wav" for i in range(20)],
+        [f"{'ab'[i >= 30]}_{i}.csv" for i in range(60)],
+    ],
+)
+def test_counters_in_names(names):
+    (series,) = listed(names[::-1])
+    assert series.names == names
+
+
+@pytest.mark.parametrize(
+    "name", ["{}_{:%Y%m%d}.csv", "{1:%Y%m%d}_{0}.csv", "{1:%Y-%m}/{0}/{1:%F}.csv"]
+)
+@pytest.mark.parametrize("points", [("DE", "NDE"), ("pump1", "pump2"), ("ch 1", "ch 2")])
+def test_two_points_in_one_folder(name, points):
+    found = listed([name.format(point, date) for point in points for date in DAYS])
+    assert [(series.point, len(series.names)) for series in found] == [(p, 60) for p in points]
+
+
+def test_logs_beside_the_recordings_are_listed(log):
+    for date in DAYS[:12]:
+        log(f"pump/{date:%F}.csv")
+        Path(f"pump/{date:%F}.log").write_text("ok")
+    (series,) = list_series(*data_files(Path("pump")))
+    assert len(series.names) == 12 and "2024-12-10.log" in series.notes[0] and not series.doubt
+
+
+DATED = [f"{date:%Y%m%d}" for date in DAYS]
+CHANGES = {
+    "a ring buffer": (range(45), range(15)),
+    "a whole turn of the ring": (range(45), range(45)),
+    "a counter starts again": (range(500, 545), range(15)),
+    "a counter and a prefix": ([f"a_{i}" for i in range(45)], [f"b_{i}" for i in range(15)]),
+    "a prefix": (DATED[:45], [f"pump3_{day}" for day in DATED[45:]]),
+    "a suffix": (DATED[:45], [f"{day}_ALARM" for day in DATED[45:]]),
+    "a clock starts again": (DATED[:45], [f"200001{day:02}" for day in range(1, 16)]),
+    "a clock is set back": (
+        [f"{day}_0600" for day in DATED[:45]],
+        [f"{day}_0500" for day in DATED[20:35]],
+    ),
+}
+
+
+@pytest.mark.parametrize("cleared", [False, True])
+@pytest.mark.parametrize("change", CHANGES)
+def test_new_files_count_as_new(log, change, cleared):
+    old, new = (list(names) for names in CHANGES[change])
+    for name in old:
+        log(f"pump/{name}.csv")
+    assert main(["monitor", "pump", *STATE]) == 0 and main(["fleet", ".", *FLEET]) in (0, 4)
+    if cleared:
+        shutil.rmtree("pump")
+    for part in (new[:1], new[1:7], new[7:]):
+        for name in part:
+            log(f"pump/{name}.csv", 5)
+        result = job()
+    assert list(result.run.files) == [f"{name}.csv" for name in old + new]
+    assert main(["monitor", "pump", *STATE]) == main(["fleet", ".", *FLEET]) == 3
+    assert main(["states", "pump", *STATE]) == 3
+
+
+@pytest.mark.parametrize(
+    "change", [name for name in CHANGES if "turn" not in name and "back" not in name]
+)
+def test_with_no_state_they_are_never_an_all_clear(log, change):
+    for names, gain in zip(CHANGES[change], (1, 5), strict=True):
+        for name in names:
+            log(f"pump/{name}.csv", gain)
+    assert main(["states", "pump", "--fs", str(FS), "--exit-on-alarm"]) in (2, 3, 4)
+
+
+@pytest.mark.parametrize(
+    ("heading", "gain", "code"),
+    [
+        ("Radial DE (g)", 5, 3),
+        ("Radial (m/s2)", 9.80665, 0),
+        ("Radial (mm/s)", 1, 4),
+        ("Axial (g)", 1, 4),
+        ("Sample rate: 5000 Hz\nRadial (g)", 0, 4),
+    ],
+)
+def test_a_heading_that_changes(log, capsys, heading, gain, code):
+    for day in DATED[:20]:
+        log(f"pump/{day}.csv")
+    job()
+    for day in DATED[20:]:
+        log(f"pump/{day}.csv", gain, heading)
+    assert main(["monitor", "pump", *STATE, "--json"]) == code
+    said = json.loads(capsys.readouterr().out)
+    assert said["status"] == {0: "ok", 3: "damaged", 4: "unknown"}[code]
+
+
+@pytest.mark.parametrize("name", ["{}", "{:03}", "pump_{}", "2025-01/{}"])
+def test_renamed_files_count_once(log, name):
+    for i in range(30):
+        log(f"pump/{i}.csv")
+    before = job().run.table["Radial level"]
+    Path("pump/2025-01").mkdir()
+    for i in reversed(range(30)):  # as a log is rotated
+        Path(f"pump/{i}.csv").rename(f"pump/{name.format(i + 1)}.csv")
+    assert np.array_equal(job().run.table["Radial level"], before)
+
+
+@pytest.mark.parametrize("spoil", ["", "Radial (g)\n" + "0.0\n" * 1024])
+@pytest.mark.parametrize("name", [30, 0], ids=["a new name", "over the oldest"])
+def test_unusable_newest_data_are_never_ok(log, capsys, spoil, name):
+    for i in range(30):
+        log(f"plant/pump/{i}.csv")
+    commands = [["monitor", "plant/pump", *STATE], ["states", "plant/pump", *STATE]]
+    commands.append(["fleet", "plant", *FLEET])
+    assert [main(command) for command in commands] == [0, 0, 0]
+    Path(f"plant/pump/{name}.csv").write_text(spoil)
+    for command in commands:
+        capsys.readouterr()
+        assert main(command) == 4 and main(command[:-1]) == 0
+        assert "No damage found" not in capsys.readouterr().out
+    (row,) = bv.fleet("plant", "out", fs=FS, n_jobs=1).rows
+    assert row.status == "unknown" and f"{name}.csv" in row.reason
+    log(f"plant/pump/{name}.csv")
+    assert [main(command) for command in commands] == [0, 0, 0] and len(job("plant/pump").run) == 31
+
+
+def test_a_newer_file_that_cannot_be_placed(log):
+    for day in DATED[:30]:
+        log(f"pump/{day}.csv")
+    log("pump/ALARM.csv", 5)
+    states = bv.health_states(bv.read_run("pump", fs=FS))
+    assert states.status == "unknown" and "ALARM.csv" in states.headline
+
+
+@pytest.mark.parametrize("names", [DATED, range(60)], ids=["dated", "numbered"])
+def test_a_state_belongs_to_one_point_and_follows_it(log, names):
+    for name in names[:20]:
+        log(f"pump1/DE/{name}.csv")
+    job("pump1/DE")
+    for part in (names[:20], names[20:40]):
+        shutil.rmtree("pump2", ignore_errors=True)
+        for name in part:
+            log(f"pump2/DE/{name}.csv")
+        with pytest.raises(bv.InputError, match="do not continue"):
+            job("pump2/DE")
+    shutil.move("pump1/DE", "elsewhere")
+    for name in names[:10]:
+        Path(f"elsewhere/{name}.csv").unlink()
+    log(f"elsewhere/{names[20]}.csv")
+    assert len(job("elsewhere").run) == 21
+    whole = Path("state").read_bytes()
+    for content in (b"", whole[:-30], whole[:200] + b"x" + whole[201:]):
+        Path("state").write_bytes(content)
+        with pytest.raises(bv.InputError, match="state: it is damaged"):
+            job("elsewhere")
+        assert Path("state").read_bytes() == content
+
+
+def test_a_long_table_gains_and_loses_points():
+    def export(tags, days):
+        levels = {"A": 1.0, "B": 2.0, "C": 3.0}
+        rows = [(DAYS[i], t, levels[t] + np.sin(i * i) / 50) for i in days for t in tags]
+        pd.DataFrame(rows, columns=["date", "Tag", "rms"]).to_csv("route.csv", index=False)
+        results = bv.monitor_runs("route.csv", "state")
+        return {r.run.point: (len(r.run), r.status.status) for r in results}
+
+    assert export("AB", range(20)) == {"A": (20, "ok"), "B": (20, "ok")}
+    assert export("BC", range(15, 40)) == {"A": (20, "unknown"), "B": (40, "ok"), "C": (25, "ok")}
+
+
+def statuses(**options):
+    return {r.machine: r.status for r in bv.fleet("plant", "out", fs=FS, n_jobs=1, **options).rows}
+
+
+def test_a_fleet_remembers(log):
+    for i, day in enumerate(DAYS):
+        log(f"plant/pump/{day:%Y/%m/%Y%m%d}.csv", 5 if i >= 40 else 1)
+    assert statuses() == {"pump": "damaged"}
+    for path in sorted(Path("plant").rglob("*.csv"))[:45]:
+        path.unlink()
+    assert statuses() == {"pump": "damaged"}
+    Path("plant/pump").rename("plant/feed pump")
+    assert statuses() == {"feed pump": "damaged"}
+    assert statuses(channel=0) == {"feed pump": "error"}  # starting again would forget
+    for path in Path("plant").rglob("*.csv"):
+        path.unlink()
+    assert statuses() == {"feed pump": "damaged"}
+    (state,) = Path("out/states").glob("*.state")
+    state.write_bytes(b"")
+    log("plant/feed pump/20250301.csv")
+    assert statuses() == {"feed pump": "error"} and not state.read_bytes()
+
+
+@pytest.mark.parametrize("name", ["motor{:02}", "Pump {}", "M{:02}", "fan_{}_20250109", "P-10{}"])
+def test_single_recordings_are_no_history(name):
+    Path("plant/hall 1").mkdir(parents=True)
+    for i in range(12):
+        made = bv.simulate_recording("outer" if i == 2 else None, fs=FS, random_state=i)
+        np.save(f"plant/hall 1/{name.format(i)}.npy", made.samples)
+    found = statuses(rpm=1800, bearing="6205")
+    assert len(found) == 12 and found[f"hall 1/{name.format(2)}.npy"] == "damaged"
+
+
+def test_no_output_replaces_an_input_or_another_output(log):
+    for i in range(12):
+        log(f"plant/pump/{i}.csv")
+    job("plant/pump")
+    shutil.copy("state", "state.html")
+    Path("list.csv").write_text("path\nplant/pump\n")
+    Path("link.html").symlink_to("list.csv")
+    main(["fleet", "list.csv", *FLEET])
+    Path("out/fleet.csv").write_text("path\n../plant/pump\n")
+    before = {path: path.read_bytes() for path in Path().rglob("[!.]*") if path.is_file()}
+    for command in (
+        "monitor plant/pump --state x.html --report ./x.html",
+        "monitor plant/pump --state plant/pump/3.csv",
+        "states plant/pump --report state.html",
+        "fleet list.csv --out out --report link.html",
+        "fleet out/fleet.csv --out out",
+        "features list.csv --out list.csv",
+    ):
+        assert main([*command.split(), "--fs", str(FS)]) == 2, command
+    assert before == {path: path.read_bytes() for path in Path().rglob("[!.]*") if path.is_file()}
+
+
+@pytest.fixture
+def saved(root):
+    """What release 0.1.0 saved, and what it said."""
+    shutil.copytree(root / "tests/released", "released")
+    return json.loads(Path("released/said.json").read_text())
+
+
+@pytest.mark.parametrize("first", [0, 40, released.SEEN], ids=["all", "some", "no old files"])
+@pytest.mark.parametrize("kind", ["dated", "numbered", "ims", "table"])
+def test_a_released_state_opens_whole(saved, kind, first):
+    source, state, options = Path(kind), f"released/{kind}.state", {"fs": released.FS}
+    if first < released.SEEN:
+        released.write(source, kind, range(first, released.SEEN))
+        for result, said in zip(
+            bv.monitor_runs(source, state, **options), saved[kind], strict=True
+        ):
+            assert result.to_dict() | said == result.to_dict()
+    released.write(source, kind, range(first, released.LAST))
+    resumed = bv.monitor_runs(source, state, **options)
+    at_once = bv.monitor_runs(released.write(source, kind, range(released.LAST)), **options)
+    assert [result.to_dict() for result in resumed] == [result.to_dict() for result in at_once]
+    assert resumed[0].alarming
+
+
+def test_a_released_state_keeps_its_replaced_bearing(saved):
+    source = released.write(Path("dated"), "dated", range(released.LAST))
+    result = bv.monitor_run(source, "released/replaced.state", fs=released.FS)
+    assert (result.first, result.status.status, len(result.run)) == (35, "ok", released.LAST)
+
+
+@pytest.mark.parametrize("first", [0, 32])
+def test_a_released_fleet_folder_opens_whole(saved, first):
+    Path("plant").mkdir()
+    before = pd.read_csv("released/fleet/fleet.csv").set_index("machine")
+    for last in (released.SEEN, released.LAST):
+        for kind in before.index:
+            released.write(Path("plant", kind), kind, range(first, last))
+        rows = bv.fleet("plant", "released/fleet", fs=released.FS, n_jobs=1).rows
+        assert {row.machine: row.status for row in rows} == before.status.to_dict()
+        assert first or {row.machine: row.onset for row in rows} == before.onset.to_dict()
