@@ -89,6 +89,15 @@ def test_a_recording_has_its_rate_speed_and_bearing(built):
         bv.read_recording(built / "cwru/105")
 
 
+def test_volts_are_divided_by_the_sensitivity(built, tmp_path):
+    folder = shutil.copytree(built / "hit_sm", tmp_path / "set")
+    facts = pd.read_parquet(folder / "metadata.parquet")
+    before = bv.read_recording(folder / facts.recording_id[0])
+    facts.assign(unit="V", sensitivity="10 mV/(m/s^2)").to_parquet(folder / "metadata.parquet")
+    after = bv.read_recording(folder / facts.recording_id[0])
+    assert after.units == ("m/s^2",) and np.allclose(after.samples, 100 * before.samples)
+
+
 def test_a_set_is_a_manifest(built):
     entries = list(entries_of(built / "cwru"))
     assert {e.facts["label"] for e in entries} == {"healthy", "inner", "outer", "ball"}

@@ -1,6 +1,7 @@
 """The package as a whole: its names, its layers, and installing it."""
 
 import ast
+import doctest
 import os
 import shutil
 import subprocess
@@ -34,6 +35,14 @@ def test_every_public_name_loads(root):
         bv.__all__
     )
     assert all(getattr(bv, name).__name__ == name for name in bv.__all__)
+
+
+def test_the_examples_in_docstrings_run():
+    results = [
+        doctest.testmod(sys.modules[name])
+        for name in {getattr(bv, n).__module__ for n in bv.__all__}
+    ]
+    assert sum(r.attempted for r in results) >= 3 and not sum(r.failed for r in results)
 
 
 def trespasses(source, layer):

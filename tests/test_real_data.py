@@ -140,3 +140,34 @@ def test_features_of_the_cwru_folder(data, tmp_path):
     assert main(["features", str(data / "cwru"), *options]) == 0
     table = pl.read_csv(tmp_path / "t.csv")
     assert table.shape == (161, 4 + 24) and table["bearing"].n_unique() == 21
+
+
+@pytest.mark.parametrize(
+    ("folder", "count", "rates", "channels"),
+    [("adi", 78, {20_000}, 3), ("mfpt", 17, {6104, 24_414, 48_828}, 1)],
+)
+def test_other_rigs_recordings_are_read_as_they_stand(data, folder, count, rates, channels):
+    recordings = [bv.read_recording(path) for path in (data / folder).iterdir()]
+    assert len(recordings) == count and {rec.fs for rec in recordings} == rates
+    assert {rec.kinds for rec in recordings} == {("vibration",) * channels}
+
+
+@pytest.mark.parametrize(
+    ("source", "fs", "lengths"),
+    [("ims/2nd_test", None, 4 * [123]), ("xjtu/Bearing1_1", 25_600, [123]), ("wind", 97_656, [10])],
+)
+def test_other_rigs_histories(data, tmp_path, source, fs, lengths):
+    runs = [bv.indicators(run) for run in bv.read_runs(data / source, fs=fs)]
+    assert [len(run) for run in runs] == lengths and not any(run.skipped for run in runs)
+    for run, live in zip(runs, bv.monitor_runs(data / source, tmp_path / "s", fs=fs), strict=True):
+        assert all(np.array_equal(x, live.run.table[name]) for name, x in run.table.items())
+
+
+def test_other_peoples_tables_of_readings(data, tmp_path):
+    rows = bv.fleet(data / "trends", tmp_path).rows
+    assert len(rows) == 17 and not {"error", "unknown"} & {row.status for row in rows}
+    first, second = bv.read_runs(data / "trends/plant_two_sensors.csv")
+    assert (first.point, len(first) + len(second), first.start.year) == ("sensor-1", 63_002, 2022)
+    assert (first.kinds["XOAVelocity"], first.units["XRMSmg"]) == ("level", "mg")
+    varying = bv.read_run(data / "trends/paderborn_varying_B04.csv")
+    assert list(varying.table) == ["rms"] and round(varying.rpm[0]) == 374  # not the set point

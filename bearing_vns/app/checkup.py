@@ -228,7 +228,7 @@ def _all(machine: Machine, state: State, file: Path) -> list[Report]:
 def check_up(
     machine: Machine, saved: bytes | None = None, file: Path = Path()
 ) -> tuple[list[Report], bytes | None]:
-    "A row and a page for each point of a machine, and its state after `saved`, which is from `file`. It never raises."
+    "Each point's row and page, and the state that follows `saved` in `file`. It never raises."
     after = None
 
     def work() -> list[Report]:

@@ -112,7 +112,8 @@ def _from_version_1(saved: dict[str, Any], row: Row, record: Path) -> Row:
             and old.onset is not None
             and (fewer or row.last_date != old.last_date)
         ):
-            note = f"An earlier release found this in files that are gone. After a replacement, delete {record.name}."
+            note = "An earlier release found this in files that are gone. "
+            note += f"After a replacement, delete {record.name}."
             return replace(
                 row,
                 status="damaged",
@@ -213,7 +214,7 @@ def _positive(value: Any, name: str) -> float:
 
 
 def fleet(
-    source: Any,  # a folder of machines, a table of readings, or a manifest as a file or a DataFrame
+    source: Any,  # a folder of machines, a route export, or a manifest as a file or a DataFrame
     out: str | Path | None = None,  # the folder of results; by default NAME_fleet, here
     *,
     report: str | Path | None = None,  # the page; by default index.html in `out`

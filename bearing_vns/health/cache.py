@@ -28,7 +28,7 @@ __all__ = ['WHEN', 'RPM', 'LOAD', 'CELSIUS', 'LENGTH', 'SIZE', 'CHANGED', 'PLACE
            'updated', 'loses_nothing']
 
 # %% ../../nbs/internals/820_cache.ipynb #1f367ce9
-# The columns of a cache's facts. SIZE and CHANGED are a file's, and PLACE is the number in its name.
+# The columns of a cache's facts. SIZE and CHANGED are a file's, and PLACE is from its name.
 WHEN, RPM, LOAD, CELSIUS, LENGTH, SIZE, CHANGED, PLACE, RETIRED = range(9)
 SETTLED = 9  # with this many usable snapshots, the form is fixed
 
@@ -73,7 +73,7 @@ class Cache:
         )
 
     def to_run(self, now: Run | None = None, interval: float | None = None) -> Run:
-        "The whole history. `now` is what is there at present, and `interval` gives it times if it has none."
+        "The whole history. `now` is what is there at present; `interval` spaces untimed rows."
         n, when = len(self.keys), self.facts[:, WHEN]
         time = interval * np.arange(n) if interval and np.isnan(when).any() else unbroken(when)
         lengths = np.where(np.arange(n) < self.first, np.nan, self.facts[:, LENGTH])
@@ -113,7 +113,7 @@ class Cache:
 
 
 def _places_in(cache: Cache, now: Run) -> list[int | None]:
-    "Where each snapshot of the cache is in `now`. A name that was used again is its latest owner's."
+    "Where each snapshot of the cache is in `now`. A name used twice is the later snapshot's."
     present = {key: i for i, key in enumerate(_keys(now))}
     return [present.pop(key, None) for key in reversed(cache.keys)][::-1]
 
@@ -176,9 +176,8 @@ def _unchanged(new: Cache, old: Cache) -> Ints:
 
     n, good = len(old.keys), old.usable
     good[: old.first] = True
-    good[max(0, n - 3) :] &= ~np.isnan(
-        old.facts[-3:, SIZE]
-    )  # with no file, only the values can tell
+    # With no file to look at, only their values can show that the last few are the same.
+    good[max(0, n - 3) :] &= ~np.isnan(old.facts[-3:, SIZE])
     rows = {stamp: i for i, stamp in enumerate(stamps(old)) if good[i]}
     return np.array([rows.get(stamp, -1) for stamp in stamps(new)])
 
@@ -207,70 +206,90 @@ def _measure(new: Cache, old: Cache, run: Run, at: Ints) -> None:
         given[:] = np.where(np.isnan(given), measured.facts, given)
         new.causes = {new.keys[i]: cause for i, cause in measured.causes.items()}
         notes, columns = measured.account()
-        new.notes, new.columns = (
-            [*dict.fromkeys(new.notes + notes)],
-            [*dict.fromkeys(new.columns + columns)],
-        )
+        new.notes = list(dict.fromkeys(new.notes + notes))
+        new.columns = list(dict.fromkeys(new.columns + columns))
+
+
+def _in_form_of(new: Cache, old: Cache) -> Cache:
+    "`old` under the indicators of `new`. Those of another rate or unit must be read again."
+    values = old.under(list(new.units))
+    if old.form and new.form and old.form != new.form:
+        if abs(old.form.fs / new.form.fs - 1) > 0.02 or old.form.units != new.form.units:
+            values[:] = np.nan
+        if len(old.units) == len(new.units):
+            values[: old.first] = old.values[: old.first]
+    return replace(old, values=values, units=new.units)
 
 # %% ../../nbs/internals/820_cache.ipynb #fb310920
-def _recognise(new: Cache, old: Cache, at: Ints) -> int:
-    "Complete `at` for the files that were read. Return how many names were used again."
-    was, good, usable = old.under(list(new.units)), old.usable, new.usable
-    if old.form and new.form and old.form != new.form and len(old.units) == len(new.units):
-        was = np.where(np.arange(len(was))[:, None] < old.first, old.values, was)
-    good &= ~np.isnan(was).all(axis=1) & (
-        old.form is None or new.form is None or abs(old.form.fs / new.form.fs - 1) <= 0.02
-    )
-    free = np.ones(len(old.keys), dtype=bool)
-    free[at[at >= 0]] = False
-    fresh = np.flatnonzero(at < 0).tolist()
+def _free(old: Cache, at: Ints) -> dict[int, str]:
+    "The rows of `old` that no file has claimed, with their names."
+    return {j: old.keys[j] for j in np.setdiff1d(np.arange(len(old.keys)), at).tolist()}
 
-    def sizes(values: Floats) -> list[int]:
-        return [*np.round(1e4 * np.log(np.nansum(values, axis=1) + 1e-300)).astype(int).tolist()]
 
-    twins, own = defaultdict(list), sizes(new.values)
-    for j, size in zip(np.flatnonzero(free & good).tolist(), sizes(was[free & good]), strict=True):
-        twins[size].append(j)
-    named = {old.keys[j]: j for j in np.flatnonzero(free).tolist()}
-    for same_name in (True, False):
-        for i in (i for i in fresh if at[i] < 0 and usable[i]):
-            near = (j for size in range(own[i] - 1, own[i] + 2) for j in twins.get(size, ()))
-            for j in [named.get(new.keys[i], -1)] if same_name else near:
-                if j >= 0 and free[j] and np.allclose(was[j], new.values[i], 2e-5, 0, True):
-                    at[i], free[j] = j, False
+def _match_by_content(new: Cache, old: Cache, at: Ints) -> None:
+    "Complete `at` for the files that hold a known snapshot. Its own name has the first claim."
+
+    def sizes(cache: Cache) -> list[int]:
+        return [
+            *np.round(1e4 * np.log(np.nansum(cache.values, axis=1) + 1e-300)).astype(int).tolist()
+        ]
+
+    free, fresh = _free(old, at), np.flatnonzero((at < 0) & new.usable).tolist()
+    if not free or not fresh:
+        return
+    alike, own, theirs = defaultdict(list), sizes(new), sizes(old)
+    for j in free:
+        alike[theirs[j]].append(j)
+    named = {key: [j] for j, key in free.items()}
+    for by_name in (True, False):
+        for i in (i for i in fresh if at[i] < 0):
+            near = (j for size in range(own[i] - 1, own[i] + 2) for j in alike.get(size, ()))
+            for j in named.get(new.keys[i], []) if by_name else near:
+                if j in free and np.allclose(old.values[j], new.values[i], 2e-5, 0, True):
+                    at[i] = j
+                    del free[j]
                     break
-    short, oldest, reused = truncated(old.facts[:, LENGTH]), at[at >= 0].min(initial=len(was)), 0
-    for i in (i for i in fresh if at[i] < 0):
-        if (j := named.get(new.keys[i], -1)) < 0 or not free[j]:
+
+
+def _match_by_name(new: Cache, old: Cache, at: Ints) -> int:
+    "Complete `at` for the files that were mended or spoilt. Return how many names were used again."
+    named, was_usable, usable = (
+        {key: j for j, key in _free(old, at).items()},
+        old.usable,
+        new.usable,
+    )
+    short, first, n = truncated(old.facts[:, LENGTH]), old.first, len(old.keys)
+    oldest, reused = at[at >= 0].min(initial=n), 0
+    for i in np.flatnonzero(at < 0).tolist():
+        if (j := named.get(new.keys[i])) is None:
             continue
         longer = new.facts[i, LENGTH] - old.facts[j, LENGTH]
-        grown = longer > 0 and (j in short or j >= len(was) - 3)
+        mended = (not was_usable[j] and j >= first) or (longer > 0 and (j in short or j >= n - 3))
         # A ring buffer overwrites its oldest file, so a later one that is spoilt was only spoilt.
         spoilt = not (usable[i] and longer >= 0) and (new.dated or oldest < j)
-        moved = (
-            j < old.first and new.source != old.source and new.facts[i, SIZE] == old.facts[j, SIZE]
-        )
-        if not good[j] and j >= old.first or grown or spoilt or moved:
-            at[i], free[j] = j, False
+        # An earlier bearing's file may be of another form, and cannot be compared after a move.
+        retired = j < first and new.source != old.source
+        if mended or spoilt or (retired and new.facts[i, SIZE] == old.facts[j, SIZE]):
+            at[i] = j
         else:
             reused += 1
-    known = np.flatnonzero(at >= 0)
-    kept = known[
-        (good[at[known]] | (at[known] < old.first))
-        & ~(usable[known] & ~(new.facts[known, LENGTH] < old.facts[at[known], LENGTH]))
-    ]
-    new.values[kept], new.facts[kept, LENGTH] = was[at[kept]], old.facts[at[kept], LENGTH]
     return reused
+
+
+def _carry_over(new: Cache, old: Cache, at: Ints) -> None:
+    "A known snapshot keeps its indicators, unless its file now gives as much or more."
+    i = np.flatnonzero(at >= 0)
+    worse = ~new.usable[i] | (new.facts[i, LENGTH] < old.facts[at[i], LENGTH])
+    i = i[worse & old.usable[at[i]]]
+    new.values[i], new.facts[i, LENGTH] = old.values[at[i]], old.facts[at[i], LENGTH]
 
 # %% ../../nbs/internals/820_cache.ipynb #b03222b1
 def _late(places: Floats, history: Floats) -> Mask:
     "Which of these places fill a gap in a history, whose own places rise."
     if not ((steps := np.diff(history)) > 0).any():
         return np.zeros(len(places), dtype=bool)
-    usual, after = (
-        np.median(steps[steps > 0]),
-        np.searchsorted(history, places).clip(0, len(history) - 1),
-    )
+    usual = np.median(steps[steps > 0])
+    after = np.searchsorted(history, places).clip(0, len(history) - 1)
     room = np.minimum(history[after] - places, np.abs(places - history[np.maximum(after - 1, 0)]))
     before = places < history[0]
     adjoining = history[0] - places[before].max(initial=-np.inf) <= 3 * usual
@@ -309,6 +328,13 @@ def _merged(new: Cache, old: Cache, at: Ints, ranks: Floats, gone: Ints) -> Cach
 class OtherRun(InputError):
     "The snapshots do not continue those of the cache."
 
+    @staticmethod
+    def of(cache: Cache) -> OtherRun:
+        whose = cache.source or cache.name
+        cause = f"it holds the history of {whose}, which these snapshots do not continue"
+        cure = "Give each folder or table its own state file. For a new bearing, reset it."
+        return OtherRun(cause, cure)
+
 
 def _require_same_point(new: Cache, old: Cache, shared: int, different: int) -> None:
     ring = new.filed and not new.dated and not np.isnan(new.facts[:, SIZE]).all()
@@ -323,14 +349,11 @@ def _require_same_point(new: Cache, old: Cache, shared: int, different: int) -> 
             different or new.name != old.name or not follows or Path(old.source or "\n").exists()
         )
     if foreign:
-        cause = f"it holds the history of {old.source or old.name}, which these snapshots do not continue"
-        raise OtherRun(
-            cause, "Give each measurement point its own state file. For a new bearing, reset it."
-        )
+        raise OtherRun.of(old)
 
 
 def _compare_rows(new: Cache, old: Cache) -> tuple[Cache, Ints, int, int]:
-    "For a table: `old` under the present headings, each row's place in it, and how many agree and differ."
+    "`old` under a table's present headings, each row's place in it, and the rows alike and not."
     lost, gained = (
         [name for name in a.units if name not in b.units] for a, b in ((old, new), (new, old))
     )
@@ -363,7 +386,9 @@ def updated(
     gone = np.ones(len(old.keys), dtype=bool)
     if run.fetch:
         _measure(new, old, run, at := _unchanged(new, old))
-        different = _recognise(new, old, at)
+        _match_by_content(new, old := _in_form_of(new, old), at)
+        different = _match_by_name(new, old, at)
+        _carry_over(new, old, at)
         shared, ranks = int(old.usable[at[at >= 0]].sum()), _ranks_of_files(new, old, at, different)
         gone[at[at >= 0]] = False
         gone &= old.usable | (np.cumsum(~gone) == 0)

@@ -128,7 +128,7 @@ class HealthStates:
     @property
     def headline(self) -> str:
         if self.onset is None and self.unjudged:
-            return f"The present state is unknown: {self.unjudged}. The snapshots before show no damage."
+            return f"The present state is unknown: {self.unjudged}. Earlier data show no rise."
         if self.onset is None:
             return f"No damage found: one state in {len(self.run)} snapshots."
         where = ", ".join(filter(None, [self.when(self.onset), self.onset_file]))

@@ -105,9 +105,9 @@ class State:
             if olds[i] is None and ("", "") in left and {*run.files} & {*left["", ""].cache.keys}:
                 olds[i] = left.pop(("", ""))
         if runs and left and not any(olds):
-            cause = f"it holds the history of {self.runs[0].cache.name}, which these snapshots do not continue"
-            if self.runs[0].cache.source != os.path.realpath(runs[0].source or os.sep):
-                raise OtherRun(cause, "Give each folder or table its own state file.")
+            cache = self.runs[0].cache
+            if cache.source != (os.path.realpath(runs[0].source) if runs[0].source else ""):
+                raise OtherRun.of(cache)
         return [*zip(olds, runs, strict=True), *((old, None) for old in left.values())]
 
 

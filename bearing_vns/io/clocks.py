@@ -197,7 +197,7 @@ def _choose(
 
 
 def parse_dates(texts: Sequence[str], spelling: str | None = None, points: int = 1) -> Floats:
-    "Seconds since 1970 for each cell of a column, NaN if it is no date. It may list several `points`."
+    "Seconds since 1970 for each cell, or NaN. The column may list several `points` in turn."
     if not spelling and re.fullmatch(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?", texts[0]):
         with suppress(ValueError):  # NumPy reads these at once, but also reads a mere year
             if min(map(len, filter(None, texts))) >= 10 and not any(
@@ -223,7 +223,7 @@ def parse_dates(texts: Sequence[str], spelling: str | None = None, points: int =
 def dates_in_names(
     names: Sequence[str], spelling: str | None = None, full: bool = False
 ) -> Dates | None:
-    "The date in each name, or `None` unless most have one. If `full`, it needs a day and a year of four digits."
+    "The date in each name, or `None` unless most have one. A `full` one has a day and a century."
     tiers = [(_WHOLE, 0.5), (_SHORT, 1 - 2.5 / max(len(names), 25)), (_MONTHS[:4], 0.9)]
     if full or any(
         re.search(r"(?<!\d)\d_\d\d?_\d\d\.", name) for name in names

@@ -68,7 +68,7 @@ class Column:
 
 
 def remark(note: str, kind: str = "note") -> Column:
-    "A sentence for the user. The kinds `cut` and `short` say that the last row is unfinished, or lacks cells."
+    "A sentence for the user. The kinds `cut` and `short` mark an incomplete last row."
     return Column("", np.empty(0), kind=kind, note=note)
 
 

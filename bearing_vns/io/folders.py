@@ -25,11 +25,13 @@ __all__ = ['NOT_DATA', 'Files', 'is_period', 'data_files', 'by_number', 'Series'
 
 # %% ../../nbs/internals/755_folders.ipynb #c702f21c
 NOT_DATA = re.compile(
-    r"(?i)^[.~_]|^(read ?me|licen[sc]e)|\.(md|html?|pdf|png|jpe?g|json|db|ini|tdms_index|pkl|state)$"
+    r"(?i)^[.~_]|^(read ?me|licen[sc]e)"
+    r"|\.(md|html?|pdf|png|jpe?g|json|db|ini|tdms_index|pkl|state)$"
 )
 _YEAR, _GAP = r"(19|20)\d\d", "[-_. ]?"
 _PERIOD = re.compile(
-    rf"(?i)({_YEAR}{_GAP})?(\d\d?{_GAP})?({MONTH})({_GAP}({_YEAR}|\d\d))?|({_YEAR}{_GAP})?((week|wk|kw){_GAP}\d\d?)"
+    rf"(?i)({_YEAR}{_GAP})?(\d\d?{_GAP})?({MONTH})({_GAP}({_YEAR}|\d\d))?"
+    rf"|({_YEAR}{_GAP})?((week|wk|kw){_GAP}\d\d?)"
     rf"|{_YEAR}{_GAP}((0[1-9]|1[0-2])({_GAP}[0-3]\d([-_T ]?[\d._-]+)?)?|w\d\d|q[1-4])"
     rf"|([0-3]\d{_GAP})?[0-3]\d[-_. ]{_YEAR}|\d\d-\d\d-\d\d"
 )
@@ -77,7 +79,7 @@ def by_number(names: Sequence[str]) -> list[str]:
 
 
 def _without_sidecars(files: Files) -> Files:
-    "Of files that differ only in their ending, such as a recording and its log, keep the larger kind."
+    "Of files that differ only in their ending, as a recording and its log, keep the larger kind."
     stems, sizes = {name: _stem(name) for name in files}, defaultdict[str, int](int)
     for name, stem in stems.items():
         sizes[name[len(stem) :]] += files[name].st_size
@@ -143,7 +145,7 @@ def _label(pattern: str) -> str:
 def _dates(
     names: Sequence[str], date_format: str | None
 ) -> tuple[dict[str, float], dict[str, str], bool]:
-    "The date and the rest of each name that has a date, and whether those dates are the snapshots' own."
+    "The date and the rest of each dated name, and whether those are the snapshots' own dates."
     attempts = [[name.rpartition("/")[2] for name in names]]
     if any("/" in name for name in names):
         attempts += [list(names), [name.rpartition("/")[0] for name in names]]
@@ -258,7 +260,8 @@ def _unwrapped(series: Series, files: Files, resumed: bool) -> Series:
     ):
         return series
     cause = f"the files from {series.names[0]} to {series.names[k - 1]} were written last"
-    note = f"The {'clock' if series.dated else 'counter'} has started again: {cause}, and are taken as the newest."
+    count = "clock" if series.dated else "counter"
+    note = f"The {count} has started again: {cause}, and are taken as the newest."
     doubt = (
         ""
         if logged or resumed
@@ -272,7 +275,7 @@ def _unwrapped(series: Series, files: Files, resumed: bool) -> Series:
 def list_series(
     files: Files, others: Sequence[str] = (), date_format: str | None = None, resumed: bool = False
 ) -> list[Series]:
-    "The series of each measurement point among `files`. `others` are the subfolders that are not read."
+    "The series of each measurement point. `others` are the subfolders that are not read."
     if not files:
         cure = f"Name one of the folders in it: {listed(others)}." if others else "Check the path."
         raise InputError("the folder is empty: it holds no snapshots", cure)

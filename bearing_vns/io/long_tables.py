@@ -34,7 +34,8 @@ __all__ = ['Labels', 'Point', 'LongTable']
 
 # %% ../../nbs/internals/748_long_tables.ipynb #13f5a74a
 _VERDICT = re.compile(
-    r"(?i)n?ok(ay)?|good|bad|normal|healthy|faulty?|alarm|alert|warn\w*|danger|high|low|on|off|yes|no|true|false|pass|fail|running|stopped|idle"
+    r"(?i)n?ok(ay)?|good|bad|normal|healthy|faulty?|alarm|alert|warn\w*|danger|high|low"
+    r"|on|off|yes|no|true|false|pass|fail|running|stopped|idle"
 )
 
 

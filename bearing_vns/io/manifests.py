@@ -43,7 +43,7 @@ class Entry:
     rpm: float | None = None
 
     def read(self, fs: float | None = None, channel: Channel = None, **spellings: Any) -> Recording:
-        "Its vibration and current. The manifest's rate comes before `fs`. The rest is for `read_recording`."
+        "Its vibration and current. The manifest's rate comes before `fs`."
         fs = self.fs or fs
         if paderborn_labels(self.path):
             known = read_paderborn(self.path)

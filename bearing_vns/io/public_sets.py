@@ -169,7 +169,7 @@ IMS_NAME = re.compile(r"\d{4}(\.\d\d){5}")
 def as_ims(
     run: Run, paths: Sequence[Path], columns: list[Column], layout: Layout | None, hints: Hints
 ) -> list[Run]:
-    "A run for each bearing of an IMS folder, or for the channels asked for. Any other run stays as it is."
+    "A run for each bearing of an IMS folder, or for the channels asked for. Others stay whole."
     table = [c for c in columns if c.is_series]
     if (
         not IMS_NAME.fullmatch(paths[0].name)

@@ -279,6 +279,15 @@ def _account(
     return taken
 
 
+def _stacked(rows: Sequence[Floats]) -> Floats:
+    "The rows as one array. If they are the last rows of one already, nothing is copied."
+    if isinstance(block := rows[0].base, np.ndarray) and block.ndim == 2 and block.flags.carray:
+        last = block[-len(rows) :]
+        if [x.__array_interface__ for x in last] == [x.__array_interface__ for x in rows]:
+            return last
+    return np.array(rows)
+
+
 def recording_from(
     columns: list[Column],
     hints: Hints,
@@ -319,7 +328,7 @@ def recording_from(
         + missed
     )
     return Recording(
-        np.array([c.values for c in signals]),
+        _stacked([c.values for c in signals]),
         fs,
         rpm=rpm,
         bearing=bearing,

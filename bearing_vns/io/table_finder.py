@@ -30,6 +30,7 @@ HEAD_LINES = 2000  # the rows must begin within these
 MISSING = r"(?i)|[-+]?(nan|inf\w*)|#?n/?a|null|none|-+|#\w+[!?]"
 SUMMARY = re.compile(r"(?i)((grand )?total|summe?|average|avg|mean|mittelwert|m(in|ax)(imum)?)\W*")
 _NUMBER = re.compile(r"[-+−]?(\d([\d.,]|['\u00a0\u202f ](?=\d{3}))*|[.,]\d+)([eE][-+]?\d+)?")
+_PLAIN = re.compile(r"-?\d+(?:\.\d+)?")
 _MISSING, _DATE = re.compile(MISSING), re.compile(r"\d{4}|\d[:/.-]\d")
 _DOTTED_DATE = re.compile(r"\d\d?\.\d\d?\.\d{2,4}|\d{4}\.\d\d?\.\d\d?")
 
@@ -49,6 +50,8 @@ def split_cells(line: str, separator: str) -> list[str]:
 
 
 def cell_kind(cell: str) -> str:
+    if _PLAIN.fullmatch(cell):
+        return "number"
     if number := _NUMBER.match(cell):
         rest = cell[number.end() :]
         if not rest and not _DOTTED_DATE.fullmatch(cell):
@@ -146,7 +149,7 @@ def _is_like(cells: Sequence[str], usual: Sequence[str]) -> bool:
 
 
 def _is_spoilt(cells: Sequence[str], usual: Sequence[str]) -> bool:
-    "Whether a row that is not like the others still belongs to them, as one with `OVER` in it does."
+    "Whether an unlike row still belongs to the block, as one with `OVER` in it does."
     if not _agreement(cells, usual)[0] or SUMMARY.fullmatch(next(filter(None, cells))):
         return False
     label = usual[0] == "number" and cell_kind(cells[0]) != "number"
@@ -340,7 +343,8 @@ _PATTERNS = {  # the first that matches a line counts
         r"(?P<after>[km](?=hz|sa|s/|sps)|k\b)?"
     ],
     "dt": [
-        r"(?:\b(?:dt|delta[ _]?t|time[ _]?step|(?:t|x|time|sampl\w*)[ _]?(?:interval|period|incr\w*))"
+        r"(?:\b(?:dt|delta[ _]?t|time[ _]?step|"
+        r"(?:t|x|time|sampl\w*)[ _]?(?:interval|period|incr\w*))"
         rf"|^\W*increment)[\W_]*?(?P<before>[mµμun]?s|sec)?\W*{_VALUE}[\s,;\"(\[]*"
         r"(?P<after>[mµμun]?s(?:ec)?\b|min|h\b)?"
     ],

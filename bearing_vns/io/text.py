@@ -88,7 +88,10 @@ def _unpack(path: Path) -> bytes:
         raise InputError("the archive is damaged", "Copy it again.") from None
 
 # %% ../../nbs/internals/710_text.ipynb #f4d8012b
-_SURE = r"^[-+]?(0?M\d+|[\d\s'O]*M(\d{1,2}|\d{4,})|(\d{4,}|[\d\s'O]*[\s'O]\d+)M\d+|\d+M\d+[eE][-+]?\d+)([eE][-+]?\d+)?$"
+_SURE = (  # M is the mark, and O the other one
+    r"^[-+]?(0?M\d+|[\d\s'O]*M(\d{1,2}|\d{4,})|(\d{4,}|[\d\s'O]*[\s'O]\d+)M\d+"
+    r"|\d+M\d+[eE][-+]?\d+)([eE][-+]?\d+)?$"
+)
 SURE = {mark: _SURE.replace("M", f"[{mark}]").replace("O", other) for mark, other in (".,", ",.")}
 IN_DOUBT = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 
@@ -195,6 +198,14 @@ def _read_numbers(
     except pl.exceptions.PolarsError:
         return None
     return None if any(column.has_nulls() for column in frame) else frame
+
+
+def _as_array(frame: pl.DataFrame) -> Floats:
+    "(column, row), in one piece of memory."
+    block = np.empty((frame.width, frame.height))
+    for row, column in zip(block, frame, strict=True):
+        np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=row)
+    return block
 
 
 def parse_cells(rows: str, layout: Layout) -> tuple[pl.DataFrame, list[str]]:
@@ -322,7 +333,7 @@ def _any_table(text: str) -> tuple[list[Column], Layout]:
     if set(layout.usual) == {"number"}:
         frame = _read_numbers(_plain(rows.encode(), layout.separator), layout)
         if frame is not None:
-            return numeric_columns((c.to_numpy() for c in frame), layout) + extras, layout
+            return numeric_columns(_as_array(frame), layout) + extras, layout
     frame, beside = parse_cells(rows, layout)
     kept = [
         i
@@ -343,7 +354,7 @@ def below_table(lines: Sequence[str], layout: Layout) -> list[Column]:
     return [*settings_in(lines, layout.decimal), remark(note)]
 
 # %% ../../nbs/internals/710_text.ipynb #82170989
-_HEAD_BYTES = 16_384
+_HEAD_BYTES = 8192
 
 
 def _clean_table(path: Path) -> tuple[list[Column], Layout] | None:
@@ -356,11 +367,14 @@ def _clean_table(path: Path) -> tuple[list[Column], Layout] | None:
             return None
     try:
         lines = _decoded(head).split("\n")
-        layout = find_layout(lines, spread(lines[len(lines) // 2 :], 8)[-8:])
+        layout = find_layout(lines, lines[-3:])
     except InputError:
         return None
     rows = head.split(b"\n", len(layout.above))[-1]
-    if set(layout.usual) != {"number"} or len(lines) != head.count(b"\n") + 1:
+    if (
+        set(layout.usual) != {"number"}
+        or not len(layout.above) + 9 < len(lines) == head.count(b"\n") + 1
+    ):
         return None
     count = size * len(lines) * len(layout.names) // len(head)  # about; exact below
     if _plain(rows[:2000], layout.separator) != rows[:2000] or count > 2**26:
@@ -369,7 +383,7 @@ def _clean_table(path: Path) -> tuple[list[Column], Layout] | None:
     if (frame := _read_numbers(path, layout, skip=len(layout.above))) is None:
         return None
     check_values(frame.height * frame.width)
-    return numeric_columns((c.to_numpy() for c in frame), layout), layout
+    return numeric_columns(_as_array(frame), layout), layout
 
 
 def read_table(path: str | Path) -> tuple[list[Column], Layout]:
@@ -393,7 +407,7 @@ def parse_files(
         frame = _read_numbers(rows, layout, columns)
         ends = np.cumsum([_count_lines(bodies[i]) for i in batch])
         if frame is not None and frame.height == ends[-1]:
-            parts = np.split(frame.to_numpy(order="fortran").T, ends[:-1], axis=1)
+            parts = np.split(_as_array(frame), ends[:-1], axis=1)
             for i, part in zip(batch, parts, strict=True):
                 found[i] = part
         elif len(batch) > 1:

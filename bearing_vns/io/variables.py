@@ -190,7 +190,7 @@ class _Hdf5:
 
 
 def _unpacked(values: Any, facts: Mapping[str, Any]) -> Any:
-    "The values that packed numbers stand for, as the CF conventions of netCDF and HDF5 define them."
+    "The values that packed numbers stand for, by the CF conventions of netCDF and HDF5."
     packing = {
         k: facts[k]
         for k in ("scale_factor", "add_offset", "_FillValue", "missing_value")

@@ -28,12 +28,13 @@ from ..clustering.objective import objective
 from ..data.shipped import example_run
 from ..data.simulated_runs import simulate_run
 from ..health.states import health_states
+from ..io.sources import read_recording
 from ..signal.aggregation import paper_points
 from .peers import change_points
 
 # %% auto #0
-__all__ = ['Row', 'PANDAS_LOOP', 'PEAK', 'FIRST_FIT', 'BENCHMARKS', 'race', 'python', 'speed_table', 'folder_to_states', 'memory',
-           'clustering', 'growth', 'first_run', 'benchmark']
+__all__ = ['Row', 'PANDAS_LOOP', 'ONE_RUN', 'PEAK', 'LONG_TABLE', 'FIRST_FIT', 'BENCHMARKS', 'race', 'python', 'speed_table',
+           'folder_to_states', 'memory', 'reading', 'clustering', 'growth', 'first_run', 'benchmark']
 
 # %% ../../nbs/internals/850_benchmarks.ipynb #3016b131
 Row = dict[str, Any]
@@ -94,9 +95,9 @@ def folder_to_states(folder: Path) -> Iterator[Row]:
     yield race("--help", partial(python, "-m", "bearing_vns", "--help"))
 
 # %% ../../nbs/internals/850_benchmarks.ipynb #2fdff371
+ONE_RUN = "import sys, bearing_vns; bearing_vns.health_states(sys.argv[1])"
 PEAK = """
 import resource, sys, bearing_vns
-bearing_vns.health_states(sys.argv[1])
 try:  # on Linux, getrusage counts the parent's memory too
     print(next(int(s.split()[1]) for s in open("/proc/self/status") if "VmHWM" in s) / 1024)
 except OSError:
@@ -110,8 +111,38 @@ def memory(folder: Path) -> Iterator[Row]:
         with TemporaryDirectory() as longer:
             for i, file in enumerate(np.repeat(np.array(files, dtype=object), times)):
                 Path(longer, f"acc_{i + 1:05}.csv").symlink_to(file)
-            started, peak = perf_counter(), float(python("-c", PEAK, longer))
+            started, peak = perf_counter(), float(python("-c", ONE_RUN + PEAK, longer))
             job = f"{times * len(files):,} snapshots"
+            yield {"job": job, "ours_s": perf_counter() - started, "peak_mb": peak}
+
+# %% ../../nbs/internals/850_benchmarks.ipynb #fa5344b0
+LONG_TABLE = """
+import sys, bearing_vns
+states = [bearing_vns.health_states(run) for run in bearing_vns.read_runs(sys.argv[1])]
+"""
+
+
+def reading(folder: Path) -> Iterator[Row]:
+    rng = np.random.default_rng(0)
+    with TemporaryDirectory() as scratch:
+        path = Path(scratch, "a.csv")
+        for n in (2560, 25_600, 256_000, 2_560_000):
+            channels = {f"{axis} (g)": rng.normal(size=n).round(5) for axis in "xyz"}
+            table = pl.DataFrame({"Time (s)": (np.arange(n) / 25_600).round(8), **channels})
+            table.write_csv(path, float_scientific=False)
+            sides = partial(read_recording, path), partial(pl.read_csv, path)
+            yield race(f"a clean file, {n:,} rows", *sides, repeats=31)
+        for points in (100, 1000, 10_000):
+            hours = np.arange(100).repeat(points).astype("m8[h]")
+            dates = pl.Series(np.datetime64("2025-01-10T00:00", "us") + 7 * hours)
+            route = {
+                "Taken": dates.dt.strftime("%d/%m/%Y %H:%M"),
+                "Tag": [f"P{i}" for i in range(points)] * 100,
+                "Velocity (mm/s)": rng.lognormal(0, 0.05, 100 * points).round(3),
+            }
+            pl.DataFrame(route).write_csv(path)
+            started, peak = perf_counter(), float(python("-c", LONG_TABLE + PEAK, path))
+            job = f"a long table, {points:,} points"
             yield {"job": job, "ours_s": perf_counter() - started, "peak_mb": peak}
 
 # %% ../../nbs/internals/850_benchmarks.ipynb #66193b71
@@ -161,6 +192,7 @@ def first_run(folder: Path) -> Iterator[Row]:
 _RUNNERS = {
     "folder": folder_to_states,
     "memory": memory,
+    "reading": reading,
     "clustering": clustering,
     "growth": growth,
     "first_run": first_run,
