@@ -14,7 +14,8 @@ from hypothesis import strategies as st
 
 import bearing_vns as bv
 from bearing_vns.app.cli import main
-from bearing_vns.io.folders import data_files, list_series
+from bearing_vns.io.file_names import data_files
+from bearing_vns.io.folders import list_series
 
 FS, DAYS = 10_000, pd.date_range("2024-12-10 06:30", periods=60)
 STATE = ["--fs", str(FS), "--state", "state", "--exit-on-alarm"]
@@ -98,7 +99,9 @@ def test_counters_in_names(names):
 @pytest.mark.parametrize(
     "name", ["{}_{:%Y%m%d}.csv", "{1:%Y%m%d}_{0}.csv", "{1:%Y-%m}/{0}/{1:%F}.csv"]
 )
-@pytest.mark.parametrize("points", [("DE", "NDE"), ("pump1", "pump2"), ("ch 1", "ch 2")])
+@pytest.mark.parametrize(
+    "points", [("DE", "NDE"), ("pump1", "pump2"), ("1H", "2H"), ("1", "2"), ("pump", "pump motor")]
+)
 def test_two_points_in_one_folder(name, points):
     found = listed([name.format(point, date) for point in points for date in DAYS])
     assert [(series.point, len(series.names)) for series in found] == [(p, 60) for p in points]
@@ -120,10 +123,12 @@ CHANGES = {
     "a counter and a prefix": ([f"a_{i}" for i in range(45)], [f"b_{i}" for i in range(15)]),
     "a prefix": (DATED[:45], [f"pump3_{day}" for day in DATED[45:]]),
     "a suffix": (DATED[:45], [f"{day}_ALARM" for day in DATED[45:]]),
+    "a counter below the old": (range(21, 66), range(15)),
+    "another spelling": (DATED[:45], [f"{date:%d-%b-%Y_%H%M}" for date in DAYS[45:]]),
     "a clock starts again": (DATED[:45], [f"200001{day:02}" for day in range(1, 16)]),
     "a clock is set back": (
         [f"{day}_0600" for day in DATED[:45]],
-        [f"{day}_0500" for day in DATED[20:35]],
+        [f"{day}_1800" for day in DATED[20:35]],
     ),
 }
 
@@ -268,13 +273,15 @@ def test_a_fleet_remembers(log):
     for path in Path("plant").rglob("*.csv"):
         path.unlink()
     assert statuses() == {"feed pump": "damaged"}
-    (state,) = Path("out/states").glob("*.state")
+    (state,) = Path("out/states").glob("feed*.state")
     state.write_bytes(b"")
     log("plant/feed pump/20250301.csv")
     assert statuses() == {"feed pump": "error"} and not state.read_bytes()
 
 
-@pytest.mark.parametrize("name", ["motor{:02}", "Pump {}", "M{:02}", "fan_{}_20250109", "P-10{}"])
+@pytest.mark.parametrize(
+    "name", ["motor{:02}", "Dryer {}", "AHU-{:02}", "Agitator{}_20250109", "10-P-1{:02}A"]
+)
 def test_single_recordings_are_no_history(name):
     Path("plant/hall 1").mkdir(parents=True)
     for i in range(12):
@@ -282,6 +289,93 @@ def test_single_recordings_are_no_history(name):
         np.save(f"plant/hall 1/{name.format(i)}.npy", made.samples)
     found = statuses(rpm=1800, bearing="6205")
     assert len(found) == 12 and found[f"hall 1/{name.format(2)}.npy"] == "damaged"
+
+
+@pytest.mark.parametrize("name", ["pump/pump_{}", "pump/DE/F{:04}", "P101/snapshot {}", "P101/s{}"])
+def test_counted_snapshots_are_one_machine(log, name):
+    for i in range(24):
+        log(f"plant/{name.format(i)}.csv", 5 if i >= 14 else 1)
+    assert list(statuses().values()) == ["damaged"]
+
+
+@pytest.mark.parametrize(
+    "name", ["%m/%Y%m%d", "%y%m/%F", "data_%Y-%m/%F", "%b-%y/%d", "W%V/%F", "date=%F/0", "%F_%A"]
+)
+def test_periods_are_one_history(log, name):
+    for i, day in enumerate(DAYS):
+        log(f"plant/pump/{day:{name}}.csv", 5 if i >= 40 else 1)
+    (row,) = bv.fleet("plant", "out", fs=FS, n_jobs=1).rows
+    assert (row.machine, row.onset, row.n_snapshots) == ("pump", 40, 60)
+
+
+def test_days_and_months_with_no_year_are_asked_about():
+    names = [f"{day:%d.%m}.csv" for day in DAYS[22:]]
+    with pytest.raises(bv.InputError, match="with no year"):
+        listed(names)
+    assert listed(names, date_format="%d.%m")[0].names == names
+
+
+@pytest.mark.parametrize("copy", ["{} - Copy", "2024-12/{}", "{} (1)"])
+def test_copies_count_once(log, copy):
+    for i, day in enumerate(DATED):
+        log(f"pump/{day}.csv", 5 if i >= 40 else 1)
+    job()
+    Path("pump/2024-12").mkdir()
+    for day in DATED[:12]:
+        shutil.copy(f"pump/{day}.csv", f"pump/{copy.format(day)}.csv")
+    assert (len(job().run), job().alarming) == (60, True)
+
+
+@pytest.mark.parametrize("name", ["new/2025030{}.csv", "ERR{}.txt", "current_{}.csv"])
+def test_newer_files_elsewhere_are_no_all_clear(log, name):
+    for day in DATED:
+        log(f"pump/{day}.csv")
+    Path("pump/maintenance.xlsx").write_bytes(bytes(7000))
+    assert job().status.status == "ok"
+    for i in range(1, 5):
+        log(f"pump/{name.format(i)}")
+    assert job().status.status == "unknown"
+
+
+def test_a_channel_that_is_added_is_judged():
+    rng = np.random.default_rng(0)
+    Path("pump").mkdir()
+    for i in range(70):
+        table = pd.DataFrame(rng.normal(size=(1024, 2)) * [1, 5 if i >= 50 else 1], columns=[*"ab"])
+        table.iloc[:, : 1 + (i >= 20)].to_csv(f"pump/{i}.csv", index=False)
+        if i in (15, 30, 69):
+            result = job()
+    assert result.alarming and bv.health_states(bv.read_run("pump", fs=FS)).onset == 50
+
+
+@pytest.mark.parametrize("clock", ["date", "hours"])
+@pytest.mark.parametrize(
+    ("rows", "headings", "status"),
+    [
+        (slice(40, 60), {"Vel RMS (mm/s)": 1, "gE": 1}, "damaged"),
+        (slice(35, 60), {"Velocity (in/s)": 1 / 25.4}, "damaged"),
+        (slice(0, 20), {"Velocity (mm/s)": 1}, "ok"),
+        (slice(40, 60), {"gE": 1}, "unknown"),
+    ],
+    ids=["new headings", "a new unit", "an older export", "a lost column"],
+)
+def test_a_rolling_table_keeps_its_past(clock, rows, headings, status):
+    levels = np.random.default_rng(0).lognormal(0, 0.03, 60) * np.repeat([1, 5], [40, 20])
+    times = {"date": DAYS, "hours": 500 + 24 * np.arange(60)}[clock]
+    for part, columns in ((slice(0, 40), {"Velocity (mm/s)": 1}), (rows, headings)):
+        table = pd.DataFrame({clock: times} | {n: factor * levels for n, factor in columns.items()})
+        table[part].to_csv("t.csv", index=False)
+        result = job("t.csv")
+    assert (result.status.status, len(result.run)) == (status, max(40, rows.stop))
+    assert np.allclose(np.diff(result.run.time), 86_400)
+
+
+def test_two_fleets_of_one_name_do_not_share_their_results(log):
+    for site in ("north", "south"):
+        for i in range(12):
+            log(f"{site}/plant/pump/{i}.csv")
+    codes = [main(["fleet", f"{site}/plant", *FLEET[:4]]) for site in ("north", "south", "north")]
+    assert codes == [0, 2, 0]
 
 
 def test_no_output_replaces_an_input_or_another_output(log):

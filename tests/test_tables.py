@@ -236,3 +236,20 @@ def test_a_sensor_that_has_fallen_silent_is_no_all_clear(tmp_path, cell):
     assert states.status == "unknown" and "'Envelope' has had no reading" in states.headline
     now_and_then = table(Envelope=np.where(np.arange(N) % 5, np.nan, FLAT))
     assert bv.health_states(now_and_then).status == "ok"
+
+
+@pytest.mark.parametrize("last", [-999, FLAT[44]], ids=["a code", "the last value, held"])
+def test_a_dead_sensor_is_no_all_clear(last):
+    frame = table(**{"Velocity (mm/s)": np.where(np.arange(N) < 45, FLAT, last)})
+    assert bv.health_states(frame).status == bv.monitor_run(frame).status.status == "unknown"
+
+
+def test_a_point_that_stopped_long_before_the_others():
+    runs = bv.read_runs(pd.concat([table(Tag="A"), table(Tag="B")[:30]]))
+    assert [bv.health_states(run).status for run in runs] == ["ok", "unknown"]
+
+
+def test_rows_that_stand_twice_count_once(tmp_path):
+    frame = table(rms=RISE, date=[*DATES[:-1], None])
+    run = through_a_file(tmp_path, pd.concat([frame[:50], frame]))
+    assert np.allclose(run.table["rms"][:-1], RISE[:-1]) and list(run.skipped) == [N - 1]

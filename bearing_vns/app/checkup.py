@@ -33,7 +33,7 @@ from ..health.past_lives import PastLife
 from ..health.result import HealthStates
 from ..health.state_file import Progress, State, state_bytes, state_from
 from ..health.states import health_states
-from ..io.folders import data_files
+from ..io.file_names import data_files
 from ..io.sources import only_run, read_any, runs_in
 
 # %% auto #0

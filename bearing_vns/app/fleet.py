@@ -41,7 +41,13 @@ VERSION = 2
 _OURS = re.compile(r"([\w-]*-[0-9a-f]{16})(\.json|-\d+\.html)|\.[0-9a-f]{32}\.part")
 
 
-def _claim(out: Path) -> None:
+def _claim(out: Path, source: str, chosen: bool) -> None:
+    "A folder that the user has not `chosen` must not be another fleet's."
+    other = _saved(out / MARK).get("source", source)
+    if not chosen and other != source and os.path.exists(other):
+        raise InputError(
+            f"it holds the results of {other}", "Give another with out= or --out.", out
+        )
     with naming(out):
         if not (out / MARK).exists():
             if out.exists() and any(p.name[0] != "." and p.name != MARK for p in out.iterdir()):
@@ -49,8 +55,9 @@ def _claim(out: Path) -> None:
                 raise InputError("it holds other files", cure)
         elif _saved(out / MARK).get("version", VERSION) > VERSION:
             raise InputError("a later release wrote these results", "Upgrade bearing_vns.")
-        if _saved(out / MARK).get("version") != VERSION:
-            save(out / MARK, json.dumps({"kind": "fleet", "version": VERSION}).encode())
+        save(
+            out / MARK, json.dumps({"kind": "fleet", "version": VERSION, "source": source}).encode()
+        )
 
 
 def _saved(path: Path) -> dict[str, Any]:
@@ -90,16 +97,14 @@ def _follow_moves(out: Path, machines: Sequence[Machine]) -> None:
         mark: state
         for state in orphans
         for folder in ("states", "machines")
-        for mark in _saved(out / folder / f"{state.stem}.json").get("marks", ())
+        for mark in _saved(out / folder / f"{state.stem}.json").get("marks", {}).items()
     }
+    names = {name for name, _ in marks}
     for machine in machines if marks else ():
         if not (own := _file(out, machine, ".state")).exists():
-            for state in {
-                marks[m] for m in machine.marks(None) if m in marks and marks[m].exists()
-            }:
-                with naming(state):
-                    state.replace(own)
-                break
+            found = [marks[mark] for mark in machine.marks(names).items() if mark in marks]
+            if found:  # it is copied, since the old folder may fill again
+                save(own, saved_bytes(found[0]) or b"")
 
 
 def _from_version_1(saved: dict[str, Any], row: Row, record: Path) -> Row:
@@ -248,11 +253,12 @@ def fleet(
         **given,
     )
     machines, name = machines_of(source, shared, own), "machines"
+    chosen, origin = out is not None, ""
     if isinstance(bearings, str | os.PathLike):
         machines = [m for m in machines if m.path != Path(os.path.abspath(bearings))] or machines
     if isinstance(source, str | os.PathLike):
         path = Path(os.path.abspath(source))
-        name = path.name if path.is_dir() else path.stem
+        name, origin = path.name if path.is_dir() else path.stem, str(path)
     if out is None:
         out = f"{Path(report).with_suffix('')}_files" if report else f"{name}_fleet"
     out = Path(out)
@@ -265,7 +271,7 @@ def fleet(
         raise InputError(
             "the machines' own pages are written there", "Give it another place.", page
         )
-    _claim(out)
+    _claim(out, origin, chosen)
     machines = [m for m in machines if m.path != Path(os.path.abspath(out))] or machines
     with locked(out / MARK):
         rows, judged = _rows(machines, out, n_jobs, scheduler)

@@ -9,7 +9,8 @@ import hashlib
 import os
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from ..data.built_sets import built_member, open_built
 from ..data.kinds import heading_kind, split_unit, words
 from ..data.recording import Channel
 from ..io.columns import Hints
-from ..io.folders import are_machines, data_files, dated_histories
+from ..io.file_names import are_machines, data_files, dated_histories
 from ..io.manifests import is_speed_column, setting_column
 from ..io.named_tables import NoHeading, name_of, read_cells
 from ..io.table_finder import parse_setting
@@ -59,12 +60,18 @@ class Machine:
         "A column that the user names for all machines need not be in each."
         return Hints(self.fs, self.channel, self.columns, self.date_format, strict=self.export)
 
-    def marks(self, count: int | None = 3) -> list[str]:
-        "Its newest files, by which its folder is known again under another name."
-        return [
-            f"{name} {size} {written}"
-            for name, size, written, _ in sorted(_files(self.path), key=lambda f: -f[2])[:count]
-        ]
+    def marks(self, wanted: Collection[str] | None = None) -> dict[str, str]:
+        "A digest of its last files, or of those `wanted`. They show a folder that has moved."
+        files = {
+            f"{name} {size}": name
+            for name, size, *_ in sorted(_files(self.path), key=lambda file: file[2])
+            if name and size
+        }
+        marks = {}
+        for mark in [*files][-3:] if wanted is None else files.keys() & wanted:
+            with suppress(OSError), open(self.path / files[mark], "rb") as file:
+                marks[mark] = hashlib.sha256(file.read(2**16)).hexdigest()[:16]
+        return marks
 
     def stamp(self) -> str:
         digest = hashlib.sha256(ascii(vars(self) | {"bearing": _facts(self.bearing)}).encode())

@@ -15,8 +15,9 @@ import numpy as np
 from ..base.arrays import Floats
 
 # %% auto #0
-__all__ = ['READINGS', 'VIBRATION', 'CONDITION_KINDS', 'SETTINGS', 'EQUIPMENT', 'NO_HINT', 'Unit', 'unit_of', 'words',
-           'split_unit', 'reading_kind', 'heading_kind', 'channel_kind', 'Taken', 'left_out', 'left_out_note', 'listed']
+__all__ = ['READINGS', 'VIBRATION', 'CONDITION_KINDS', 'SETTINGS', 'EQUIPMENT', 'NO_HINT', 'Unit', 'unit_of', 'conversion',
+           'words', 'split_unit', 'reading_kind', 'heading_kind', 'channel_kind', 'Taken', 'left_out', 'left_out_note',
+           'listed']
 
 # %% ../../nbs/internals/656_kinds.ipynb #33d0d820
 _UNITS: dict[str, dict[str, float]] = {  # each quantity's spellings, with the size of each
@@ -75,6 +76,14 @@ def unit_of(text: str) -> Unit:
         symbol = re.sub(pattern, replacement, symbol)
     known = (Unit(name, sizes[symbol], symbol) for name, sizes in _UNITS.items() if symbol in sizes)
     return next(known, Unit("", 1.0, symbol))
+
+
+def conversion(given: str, wanted: str) -> float | None:
+    "The factor from one unit to another, or `None` if they measure different things."
+    a, b = unit_of(given), unit_of(wanted)
+    if not given or not wanted or a.symbol == b.symbol:
+        return 1.0
+    return a.size / b.size if a.quantity and a.quantity == b.quantity else None
 
 # %% ../../nbs/internals/656_kinds.ipynb #f3bdd555
 def words(name: str) -> str:

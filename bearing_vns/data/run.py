@@ -22,8 +22,8 @@ from tqdm.auto import tqdm
 from ..base.arrays import Floats, Ints, windows
 from ..base.errors import InputError
 from .bearing import Bearing, find_bearing
-from .kinds import Taken, left_out_note, reading_kind, unit_of, words
-from .recording import Recording
+from .kinds import Taken, conversion, reading_kind, words
+from .recording import MAX_CHANNELS, Recording
 
 # %% auto #0
 __all__ = ['Fetch', 'Measure', 'MAX_SNAPSHOTS', 'MIN_SAMPLES', 'BATCH_SAMPLES', 'CONDITIONS', 'Run', 'truncated', 'unbroken',
@@ -63,7 +63,7 @@ class Run:
     machine: str = ""  # this and `point` are given where a source holds several
     point: str = ""
     source: Path | None = None  # the folder or file that it was read from
-    places: Floats | None = None  # the date or the number in each file's name
+    places: Floats | None = None  # the date or number in each file's name, or a row's own time
     doubt: str = ""  # why the last snapshot may not be the newest data
 
     def __post_init__(self) -> None:
@@ -143,6 +143,14 @@ class Run:
             read = np.flatnonzero(np.isfinite(values[rows]))
             if len(read) > 1 and len(rows) - 1 - read[-1] >= np.diff(read).max():
                 return f"{name!r} has had no reading since snapshot {rows[read[-1]]}"
+        changes = np.flatnonzero(
+            np.any([np.diff(np.nan_to_num(x[rows])) != 0 for x in self.table.values()], axis=0)
+        )
+        held = np.diff(
+            np.r_[-1, changes, len(rows) - 1]
+        )  # for how many snapshots each reading stood
+        if len(held) > 1 and held[-1] >= max(10, 2 * held[:-1].max()):
+            return f"the readings have not changed since snapshot {rows[changes[-1] + 1]}"
         return self.doubt
 
     def __repr__(self) -> str:
@@ -195,7 +203,7 @@ class Form(NamedTuple):
         )
 
     def rows(self, snapshot: Recording) -> list[int]:
-        "Which of a snapshot's channels are this form's."
+        "Which of a snapshot's channels are this form's, with -1 for one that it lacks."
         theirs = [name.casefold() for name in snapshot.channels]
         ours = [name.casefold() for name in self.channels]
         spare = [i for i in snapshot.rows("vibration") if theirs[i] not in ours]
@@ -204,14 +212,21 @@ class Form(NamedTuple):
             _direction(a) and _direction(snapshot.channels[i]) - _direction(a)
             for a, i in zip(lacking, spare, strict=False)
         )
-        if lacking and (len(spare) != len(lacking) or any(turned)):
+        renamed = len(spare) == len(lacking) and not any(turned)
+        if lacking and not renamed and (spare or len(lacking) == len(ours)):
             raise InputError(
                 f"its channels are {', '.join(snapshot.channels)}, not {', '.join(self.channels)}"
             )
-        return [theirs.index(name) if name in theirs else spare.pop(0) for name in ours]
+        return [theirs.index(n) if n in theirs else spare.pop(0) if spare else -1 for n in ours]
 
-    def samples(self, snapshot: Recording, convert: bool = True) -> Floats:
-        "A snapshot's samples in this form. An error says why it has another."
+    def widened(self, snapshot: Recording) -> Form:
+        "This form, with the vibration channels that the snapshot has besides."
+        extra = [i for i in snapshot.rows("vibration") if i not in self.rows(snapshot)]
+        names, units = ([given[i] for i in extra] for given in (snapshot.channels, snapshot.units))
+        return Form(self.channels + names, self.units + units, self.fs)
+
+    def samples(self, snapshot: Recording, strict: bool = False) -> Floats:
+        "A snapshot's samples in this form. If `strict`, it must have the same channels and units."
         if abs(snapshot.fs / self.fs - 1) > 0.02:
             raise InputError(f"its sampling rate is {snapshot.fs:g} Hz, not {self.fs:g}")
         if snapshot.n_samples < MIN_SAMPLES:
@@ -219,14 +234,15 @@ class Form(NamedTuple):
         if (list(snapshot.channels), list(snapshot.units)) == (self.channels, self.units):
             return snapshot.samples
         samples = snapshot.samples[rows := self.rows(snapshot)]
-        for i, (theirs, ours) in enumerate(
-            zip([snapshot.units[row] for row in rows], self.units, strict=True)
-        ):
-            given, wanted = unit_of(theirs), unit_of(ours)
-            if theirs and ours and given.symbol != wanted.symbol:
-                if not (convert and given.quantity and given.quantity == wanted.quantity):
-                    raise InputError(f"its unit is {theirs}, not {ours}")
-                samples[i] *= given.size / wanted.size
+        if strict and (-1 in rows or self.widened(snapshot) != self):
+            raise InputError(
+                f"its channels are {', '.join(snapshot.channels)}, not {', '.join(self.channels)}"
+            )
+        for i, (row, ours) in enumerate(zip(rows, self.units, strict=True)):
+            factor = 0 if row < 0 else conversion(snapshot.units[row], ours)
+            if factor is None or (strict and factor != 1):
+                raise InputError(f"its unit is {snapshot.units[row]}, not {ours}")
+            samples[i] *= factor
         return samples
 
     def fits(self, snapshot: Recording) -> bool:
@@ -283,8 +299,8 @@ class Measured:
                 self.causes[i] = error.cause
                 continue
             self.facts[i] = s.mean_rpm, s.load, s.temperature, s.n_samples
-            if sound[i] is not s.samples and len(self.unlike) < 5:
-                self.unlike.setdefault(s.channels, s)
+            if sound[i] is not s.samples:
+                self.unlike.setdefault(s.channels if len(self.unlike) < 9 else (), s)
         for _, alike in groupby(sound, key=lambda i: sound[i].shape):
             rows = np.array(list(alike))
             measured = measure_stack(np.stack([sound[i] for i in rows]), self.form.fs, measure)
@@ -316,26 +332,13 @@ class Measured:
         "Notes on the snapshots, and how their columns were taken."
         notes, columns = ([*self.model.notes], [*self.model.columns]) if self.model else ([], [])
         for _, other in sorted(self.unlike.items()):
-            rows = self.form.rows(other)
-            pairs = zip([other.channels[i] for i in rows], self.form.channels, strict=True)
-            notes += [
-                f"The channel {a!r} of some files is taken for {b!r}."
-                for a, b in pairs
-                if a.casefold() != b.casefold()
+            pairs = zip(self.form.rows(other), self.form.channels, strict=True)
+            renamed = [
+                (other.channels[i], b)
+                for i, b in pairs
+                if i >= 0 and other.channels[i].casefold() != b.casefold()
             ]
-            extra = [i for i in range(len(other.channels)) if i not in rows]
-            why = {True: "only in some files", False: "not vibration"}
-            added = [
-                Taken(
-                    other.channels[i],
-                    other.units[i],
-                    other.kinds[i],
-                    "name",
-                    why[other.kinds[i] == "vibration"],
-                )
-                for i in extra
-            ]
-            notes, columns = notes + left_out_note(added), columns + added
+            notes += [f"The channel {a!r} of some files is taken for {b!r}." for a, b in renamed]
         return notes, columns
 
     def into(self, run: Run) -> Run:
@@ -388,4 +391,9 @@ def measure_snapshots(
     with ThreadPoolExecutor(min(4, (os.cpu_count() or 1) + 1)) as pool, bar:
         for count in pool.map(partial(measured.fill, run.fetch, measure), batches):
             bar.update(count)
+    for other in measured.unlike.values():
+        if (wider := form.widened(other)) != form and len(wider.channels) <= MAX_CHANNELS:
+            measured = measure_snapshots(run, measure, rows, wider, every, size)
+            measured.model = model
+            break
     return measured

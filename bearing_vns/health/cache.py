@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,15 +17,15 @@ import numpy as np
 
 from ..base.arrays import Floats, Ints, Mask
 from ..base.errors import InputError
-from ..data.kinds import Taken
+from ..data.kinds import Taken, conversion
 from ..data.recording import Recording
 from ..data.run import Fetch, Form, Run, measure_snapshots, truncated, unbroken
-from ..io.clocks import EPOCH, date_at
+from ..io.clocks import EPOCH, YEAR, date_at
 from ..signal.indicators import indicator_columns, snapshot_indicators
 
 # %% auto #0
 __all__ = ['WHEN', 'RPM', 'LOAD', 'CELSIUS', 'LENGTH', 'SIZE', 'CHANGED', 'PLACE', 'RETIRED', 'SETTLED', 'Cache', 'OtherRun',
-           'updated', 'loses_nothing']
+           'updated', 'is_same_point', 'loses_nothing']
 
 # %% ../../nbs/internals/820_cache.ipynb #1f367ce9
 # The columns of a cache's facts. SIZE and CHANGED are a file's, and PLACE is from its name.
@@ -38,7 +38,7 @@ class Cache:
     "The indicators of each snapshot of one measurement point that has been read so far."
 
     name: str
-    keys: list[str]  # each snapshot's file, or its row's date, or else its number
+    keys: list[str]  # each snapshot's file, or its row's time, or else its number
     facts: Floats  # (snapshot, fact)
     values: Floats  # (snapshot, indicator), NaN if it is unusable
     units: dict[str, str]  # of each indicator, in order
@@ -128,10 +128,11 @@ def _fetch_present(
 def _keys(run: Run) -> list[str]:
     if run.files and run.fetch:
         return list(run.files)
-    if run.start is None or run.time is None:
+    if run.time is None or (run.start is None and (run.fetch or run.places is None)):
         return [str(i) for i in range(len(run))]
+    times = run.time + (run.start - EPOCH).total_seconds() if run.start else run.places
     keys, seen = [], Counter[str]()
-    for key in map("{:.3f}".format, (run.time + (run.start - EPOCH).total_seconds()).tolist()):
+    for key in map("{:.3f}".format, np.asarray(times).tolist()):
         seen[key] += 1
         keys.append(f"{key} {seen[key]}")
     return keys
@@ -197,6 +198,7 @@ def _measure(new: Cache, old: Cache, run: Run, at: Ints) -> None:
     if measured is None and len(rows):
         size = np.nanmax(old.facts[:, LENGTH], initial=1) * len(new.form.channels)
         measured = measure_snapshots(run, snapshot_indicators, rows, new.form, size=size)
+    new.form = measured.form if measured else new.form
     new.units, new.kinds = indicator_columns(new.form)
     new.values = np.full((len(new.keys), len(new.units)), np.nan)
     if measured:
@@ -214,7 +216,8 @@ def _in_form_of(new: Cache, old: Cache) -> Cache:
     "`old` under the indicators of `new`. Those of another rate or unit must be read again."
     values = old.under(list(new.units))
     if old.form and new.form and old.form != new.form:
-        if abs(old.form.fs / new.form.fs - 1) > 0.02 or old.form.units != new.form.units:
+        units = zip(old.form.units, new.form.units, strict=False)
+        if abs(old.form.fs / new.form.fs - 1) > 0.02 or any(a != b for a, b in units):
             values[:] = np.nan
         if len(old.units) == len(new.units):
             values[: old.first] = old.values[: old.first]
@@ -230,9 +233,13 @@ def _match_by_content(new: Cache, old: Cache, at: Ints) -> None:
     "Complete `at` for the files that hold a known snapshot. Its own name has the first claim."
 
     def sizes(cache: Cache) -> list[int]:
-        return [
-            *np.round(1e4 * np.log(np.nansum(cache.values, axis=1) + 1e-300)).astype(int).tolist()
-        ]
+        "The first indicator that has a value, in steps of 0.01%."
+        first = np.take_along_axis(cache.values, np.isnan(cache.values).argmin(axis=1)[:, None], 1)
+        return [*np.round(1e4 * np.log(np.nan_to_num(first[:, 0]) + 1e-300)).astype(int).tolist()]
+
+    def same(was: Floats, now: Floats) -> bool:
+        known = ~np.isnan(was)  # a channel may have been added
+        return bool(known.any() and np.allclose(was[known], now[known], 2e-5, 0))
 
     free, fresh = _free(old, at), np.flatnonzero((at < 0) & new.usable).tolist()
     if not free or not fresh:
@@ -245,7 +252,7 @@ def _match_by_content(new: Cache, old: Cache, at: Ints) -> None:
         for i in (i for i in fresh if at[i] < 0):
             near = (j for size in range(own[i] - 1, own[i] + 2) for j in alike.get(size, ()))
             for j in named.get(new.keys[i], []) if by_name else near:
-                if j in free and np.allclose(old.values[j], new.values[i], 2e-5, 0, True):
+                if j in free and same(old.values[j], new.values[i]):
                     at[i] = j
                     del free[j]
                     break
@@ -284,26 +291,37 @@ def _carry_over(new: Cache, old: Cache, at: Ints) -> None:
     new.values[i], new.facts[i, LENGTH] = old.values[at[i]], old.facts[at[i], LENGTH]
 
 # %% ../../nbs/internals/820_cache.ipynb #b03222b1
-def _late(places: Floats, history: Floats) -> Mask:
-    "Which of these places fill a gap in a history, whose own places rise."
+def _late(places: Floats, history: Floats, margin: float | None) -> Mask:
+    """Which of these places fill a gap in a history, whose own places rise.
+
+    Those before its start do if they end within `margin` of it, or within one usual step.
+    With `None` they do not.
+    """
     if not ((steps := np.diff(history)) > 0).any():
         return np.zeros(len(places), dtype=bool)
     usual = np.median(steps[steps > 0])
+    history = history[:-1] if steps[-1] > 100 * usual else history  # a stray date in the future
     after = np.searchsorted(history, places).clip(0, len(history) - 1)
-    room = np.minimum(history[after] - places, np.abs(places - history[np.maximum(after - 1, 0)]))
+    left, right = history[np.maximum(after - 1, 0)], history[after]
+    between = (right - left > 1.5 * usual) & (
+        np.minimum(right - places, places - left) >= usual / 2
+    )
     before = places < history[0]
-    adjoining = history[0] - places[before].max(initial=-np.inf) <= 3 * usual
-    return np.asarray((room >= usual / 2) & (~before | adjoining))
+    gap = history[0] - places[before].max(initial=-np.inf)
+    return np.asarray(between | (before & (margin is not None and gap <= max(margin, 1.5 * usual))))
 
 
 def _ranks_of_files(new: Cache, old: Cache, at: Ints, reused: int) -> Floats:
     "Where each file goes among the rows of `old`."
+    if old.source is None and not reused and np.isin(np.flatnonzero(old.usable), at).all():
+        return np.zeros(len(at))  # version 1 knew fewer dates, and none of its files is gone
     ranks = np.where(at >= 0, at, len(old.keys)).astype(float)
     places = old.facts[:, PLACE].copy()
     places[at[at >= 0]] = new.facts[at >= 0, PLACE]
     start = int(np.flatnonzero(~(np.diff(places) >= 0)).max(initial=-1)) + 1  # of the present count
     if not reused and len(fresh := np.flatnonzero(at < 0)):
-        late = fresh[_late(new.facts[fresh, PLACE], places[start:])]
+        margin = YEAR * new.dated if start in at else None  # a logger that clears does not fill in
+        late = fresh[_late(new.facts[fresh, PLACE], places[start:], margin)]
         ranks[late] = start + np.searchsorted(places[start:], new.facts[late, PLACE]) - 0.5
     return ranks
 
@@ -341,37 +359,70 @@ def _require_same_point(new: Cache, old: Cache, shared: int, different: int) -> 
     foreign = new.filed != old.filed or (new.dated != old.dated and not (shared and new.filed))
     foreign |= different > shared and not ring
     if new.source != old.source and shared < min(3, old.usable.sum(), new.usable.sum()):
-        later = new.facts[-1, WHEN] > old.facts[-1, WHEN] and (
-            shared or new.facts[0, WHEN] > old.facts[-1, WHEN]
+        was = Path(old.source or "\n")
+        named = (
+            new.name == old.name
+            if old.source is None
+            else was.parts[-2:] == Path(new.source or "").parts[-2:]
         )
+        later = new.facts[-1 if shared else 0, WHEN] > old.facts[-1, WHEN]
         follows = later if new.dated else old.source is None
-        foreign |= bool(
-            different or new.name != old.name or not follows or Path(old.source or "\n").exists()
-        )
+        foreign |= bool(different or not named or not follows or was.exists())
     if foreign:
         raise OtherRun.of(old)
 
-
-def _compare_rows(new: Cache, old: Cache) -> tuple[Cache, Ints, int, int]:
-    "`old` under a table's present headings, each row's place in it, and the rows alike and not."
-    lost, gained = (
-        [name for name in a.units if name not in b.units] for a, b in ((old, new), (new, old))
-    )
-    if len(lost) == len(gained):  # a heading has changed
-        renamed = dict(zip(lost, gained, strict=True))
-        old = replace(
-            old, units={renamed.get(name, name): unit for name, unit in old.units.items()}
+# %% ../../nbs/internals/820_cache.ipynb #f0eeb49b
+def _under_headings(new: Cache, old: Cache, ignored: Collection[str]) -> tuple[Cache, Cache]:
+    "Both under the table's present headings and units. An indicator that it has lost stays."
+    gained = [name for name in new.units if name not in old.units]
+    units, kinds, columns = dict(new.units), dict(new.kinds), {}
+    for (name, unit), values in zip(old.units.items(), old.values.T, strict=True):
+        heirs = (n for n in gained if n not in columns and new.kinds[n] == old.kinds[name])
+        heirs = (
+            n for n in ([name] if name in new.units else heirs) if conversion(unit, new.units[n])
         )
+        if name in ignored:
+            continue
+        if (heir := next(heirs, None)) is not None:
+            columns[heir] = values * (conversion(unit, new.units[heir]) or 1)
+        elif name not in units:
+            columns[name], units[name], kinds[name] = values, unit, old.kinds[name]
+    was = replace(
+        old,
+        units=dict.fromkeys(columns, ""),
+        values=np.array([*columns.values()]).reshape(-1, len(old.keys)).T,
+    )
+    now = replace(new, values=new.under([*units]), units=units, kinds=kinds)
+    return now, replace(was, values=was.under([*units]), units=units)
+
+
+def _compare_rows(new: Cache, old: Cache) -> tuple[Ints, int, int]:
+    "For a table: each row's place in `old`, and how many rows agree with it and how many differ."
     places = {key: j for j, key in enumerate(old.keys)}
-    at = np.array([places.get(key, -1) for key in new.keys])
+    counted = bool(old.keys) and " " not in old.keys[0]  # its rows are known by their numbers
+    at = np.array([places.get(str(i) if counted else key, -1) for i, key in enumerate(new.keys)])
     both = np.flatnonzero(at >= 0)
     both = both[old.usable[at[both]] & new.usable[both]]
-    was, now = old.under(list(new.units))[at[both]], new.values[both]
-    alike = np.fmax.reduce(np.abs(was - now) / (was + now + 1e-300), axis=1) < 0.005
+    was, now = old.values[at[both]], new.values[both]
+    alike = np.fmax.reduce(np.abs(was - now) / (was + now + 1e-300), axis=1) < 0.02
     mended = at[both] >= len(old.keys) - 1  # the last row may have been half written
-    return old, at, int(alike.sum()), int((~alike & ~mended).sum())
+    lost = np.isnan(new.values).all(axis=0)
+    new.values[np.ix_(both, lost)] = was[:, lost]
+    return at, int(alike.sum()), int((~alike & ~mended).sum())
 
 
+def _rows_kept(new: Cache, old: Cache, at: Ints) -> tuple[Mask, float]:
+    """The rows of `old` outside a table's own period, and where the table goes among them.
+
+    Up to three rows after that period were deleted as mistakes. More show an older export.
+    """
+    rows, times = np.arange(len(old.keys)), np.array([float(key.split()[0]) for key in old.keys])
+    first, last = (at[at >= 0].min(), at.max()) if (at >= 0).any() else (len(rows), len(rows))
+    covered = (times >= new.facts[0, PLACE]) & (times <= new.facts[-1, PLACE]) & (at >= 0).any()
+    outside = (rows < first) | ((rows > last) & (len(rows) - last > 4) & (at[-1] >= 0))
+    return outside & ~covered & all(" " in key for key in old.keys[:1]), first - 0.5
+
+# %% ../../nbs/internals/820_cache.ipynb #14644349
 def updated(
     old: Cache | None,
     run: Run,  # what is there now
@@ -383,21 +434,22 @@ def updated(
         raise InputError("it holds no snapshots", source=run.name)
     new = _listed(run)
     old = old or replace(new, keys=[], facts=new.facts[:0], values=new.values[:0])
-    gone = np.ones(len(old.keys), dtype=bool)
     if run.fetch:
         _measure(new, old, run, at := _unchanged(new, old))
         _match_by_content(new, old := _in_form_of(new, old), at)
         different = _match_by_name(new, old, at)
         _carry_over(new, old, at)
         shared, ranks = int(old.usable[at[at >= 0]].sum()), _ranks_of_files(new, old, at, different)
-        gone[at[at >= 0]] = False
+        gone = ~np.isin(np.arange(len(old.keys)), at)
         gone &= old.usable | (np.cumsum(~gone) == 0)
-    else:  # a table is the truth about its own period, and only dated rows above it are kept
-        old, at, shared, different = _compare_rows(new, old)
-        ranks, when = np.full(len(at), np.inf), old.facts[:, WHEN]
-        gone[at[at >= 0]] = False
-        covered = (when >= new.facts[0, WHEN]) & (when <= new.facts[-1, WHEN])
-        gone &= old.dated & (np.cumsum(~gone) == 0) & ~covered
+    else:
+        if old.keys:
+            new, old = _under_headings(
+                new, old, {c.name for c in run.columns if c.left_out not in ("", "empty")}
+            )
+        at, shared, different = _compare_rows(new, old)
+        gone, rank = _rows_kept(new, old, at)
+        ranks = np.full(len(at), rank)
     if old.keys:
         _require_same_point(new, old, shared, different)
     known, before = at >= 0, old.facts[at[at >= 0]]
@@ -409,6 +461,17 @@ def updated(
             new.facts[:, column] = given
         new.facts[known, column] = np.where(keep, before[:, column], now)
     return _merged(new, old, at, ranks, np.flatnonzero(gone))
+
+
+def is_same_point(cache: Cache, run: Run) -> bool:
+    "Whether `run` has the cache's last file, or its last three rows."
+    if run.fetch:
+        return cache.keys[-1] in run.files and not cache.point
+    name = next((name for name in cache.units if name in run.table), None)
+    if name is None or not np.isin(last := cache.under([name])[-3:, 0], run.table[name]).all():
+        return False
+    rows = _places_in(cache, run)[-3:]
+    return None not in rows and np.array_equal(run.table[name][np.array(rows)], last)
 
 
 def loses_nothing(cache: Cache, run: Run) -> bool:

@@ -58,13 +58,11 @@ def judge(
     if first:
         notes.append(f"The bearing was replaced: snapshots before {first} are not judged.")
     if run.unusable:
-        why = f"Note that {run.unusable}." if status.alarming else ""
-        before = "" if status.alarming else "Before that: "
-        status = replace(
-            status,
-            status="damaged" if status.alarming else "unknown",
-            reason=f"{before}{status.reason} {why}".strip(),
-        )
+        why = f"{run.unusable[0].upper()}{run.unusable[1:]}."
+        if status.alarming:
+            status = replace(status, reason=f"{status.reason} {why}")
+        else:
+            status = replace(status, status="unknown", reason=f"{why} Before that: {status.reason}")
     if status.remaining_life and not status.remaining_life.high_s:  # the failure level is reached
         status = replace(status, status="damaged")
     return Monitored(run, status, monitor.log.alarms, first, grades[:, 0], grades[:, 1] > 0, notes)

@@ -70,7 +70,7 @@ class Monitored:
     @property
     def headline(self) -> str:
         if not self.alarming and self.run.unusable:
-            return f"Not judged: {self.run.unusable}."
+            return "The present state is unknown."
         if not self.alarming:
             count = len(self.grades) - self.first
             seen = f"{count} snapshot{'s' * (count != 1)}"

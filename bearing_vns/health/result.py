@@ -110,7 +110,7 @@ class HealthStates:
             "n_snapshots": len(self.run),
             "onset": self.onset,
             **{f"onset_{key}": value for key, value in self.place(self.onset).items()},
-            "reason": self.reason,
+            "reason": f"{self.headline} {self.reason}" if self.status == "unknown" else self.reason,
             "states": states,
             "skipped": [
                 {"snapshot": i, "file": self.place(i)["file"], "cause": c} for i, c in skipped

@@ -31,7 +31,7 @@ def readings_of(recording: Recording, form: Form) -> dict[str, float]:
     "The indicators of a recording of this form; NaN for a dead channel."
     try:
         found = measure_stack(
-            form.samples(recording, convert=False)[None], form.fs, snapshot_indicators
+            form.samples(recording, strict=True)[None], form.fs, snapshot_indicators
         )
     except InputError as error:
         raise InputError(error.cause, "If the sensor was changed, reset the monitor.") from None

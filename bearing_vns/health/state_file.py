@@ -20,11 +20,11 @@ from ..base.arrays import Ints
 from ..base.errors import InputError, naming
 from ..base.saving import save
 from ..data.kinds import Taken, reading_kind
-from ..data.run import Form, Run
-from .cache import RETIRED, Cache, OtherRun, loses_nothing, updated
+from ..data.run import Form, Run, usual_snapshot
+from .cache import RETIRED, Cache, OtherRun, is_same_point, loses_nothing, updated
 from .past_lives import PastLife
 from ..io.columns import Hints
-from ..io.folders import data_files
+from ..io.file_names import data_files
 from ..io.sources import runs_in
 
 # %% auto #0
@@ -78,7 +78,11 @@ class State:
             cure = f"Say which was replaced, from 1 to {len(pairs)}, with point= or --point."
             raise InputError(f"there are {len(pairs)} bearings", cure)
         rebuild &= all(not old or (run and loses_nothing(old.cache, run)) for old, run in pairs)
-        if self.runs and self.options != options:
+        changed = {key for key in options if self.runs and self.options[key] != options[key]}
+        # What the user says of the columns may change, unless that changes a folder's channels.
+        if changed == {"columns"} and all(_same_channels(old, run) for old, run in pairs):
+            changed = set()
+        if changed:
             if not rebuild and (reset is not True or len(pairs) > 1):
                 made = ", ".join(f"{key}={value}" for key, value in self.options.items())
                 cause = f"it was made with other options ({made})"
@@ -99,11 +103,10 @@ class State:
             return [(self.runs[0], runs[0])]
         left = {(old.cache.machine, old.cache.point): old for old in self.runs}
         olds = [left.pop((run.machine, run.point), None) for run in runs]
-        for i, run in enumerate(
-            runs
-        ):  # a folder's only point gets a name when a second one joins it
-            if olds[i] is None and ("", "") in left and {*run.files} & {*left["", ""].cache.keys}:
-                olds[i] = left.pop(("", ""))
+        for i, run in enumerate(runs):  # a point may have been given a name, or another one
+            heirs = (k for k, old in left.items() if not olds[i] and is_same_point(old.cache, run))
+            if (key := next(heirs, None)) is not None:
+                olds[i] = left.pop(key)
         if runs and left and not any(olds):
             cache = self.runs[0].cache
             if cache.source != (os.path.realpath(runs[0].source) if runs[0].source else ""):
@@ -119,6 +122,12 @@ def _options(hints: Hints) -> dict[str, Any]:
     return {"fs": hints.fs, "channel": channel, "columns": dict(hints.columns or {})}
 
 
+def _same_channels(old: Progress | None, run: Run | None) -> bool:
+    if not (old and old.cache.form and run and run.fetch):
+        return True
+    return Form.of(usual_snapshot(run, np.arange(len(run)))).channels == old.cache.form.channels
+
+
 def _brought_up(
     old: Progress | None, run: Run, reset: bool | int, rebuild: bool, **given: Any
 ) -> Progress:
@@ -127,7 +136,7 @@ def _brought_up(
     try:
         progress = replace(old, cache=updated(old.cache, run, **given)) if old else None
     except OtherRun:
-        if reset is False and not rebuild:
+        if reset is False and (run.fetch or not rebuild):
             raise
         progress = None
     progress = progress or Progress(updated(None, run, **given))

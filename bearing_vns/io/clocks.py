@@ -20,12 +20,13 @@ from ..data.kinds import unit_of, words
 from .columns import DATE, Column
 
 # %% auto #0
-__all__ = ['EPOCH', 'DAY', 'MONTH', 'date_at', 'Dates', 'parse_dates', 'dates_in_names', 'has_dates', 'is_time_of_day',
+__all__ = ['EPOCH', 'DAY', 'YEAR', 'MONTH', 'date_at', 'Dates', 'parse_dates', 'dates_in_names', 'has_dates', 'is_time_of_day',
            'in_seconds', 'roundest_rate', 'rate_from_clock', 'one_rate', 'stated_rates']
 
 # %% ../../nbs/internals/715_clocks.ipynb #c281e294
 EPOCH = datetime(1970, 1, 1)
 DAY = 86_400
+YEAR = 365 * DAY
 MONTH = (
     "jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
     "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?"
@@ -200,9 +201,7 @@ def parse_dates(texts: Sequence[str], spelling: str | None = None, points: int =
     "Seconds since 1970 for each cell, or NaN. The column may list several `points` in turn."
     if not spelling and re.fullmatch(r"\d{4}-\d\d-\d\d([ T][\d:.]+)?", texts[0]):
         with suppress(ValueError):  # NumPy reads these at once, but also reads a mere year
-            if min(map(len, filter(None, texts))) >= 10 and not any(
-                t[-1] == "Z" or "+" in t for t in texts[-1:]
-            ):
+            if {*map(len, texts)} <= {0, len(texts[0])} and not re.search(r"Z|\+", "".join(texts)):
                 return np.asarray(
                     (np.array(texts, "M8[ns]") - np.datetime64(0, "s")) / np.timedelta64(1, "s")
                 )
@@ -224,7 +223,11 @@ def dates_in_names(
     names: Sequence[str], spelling: str | None = None, full: bool = False
 ) -> Dates | None:
     "The date in each name, or `None` unless most have one. A `full` one has a day and a century."
-    tiers = [(_WHOLE, 0.5), (_SHORT, 1 - 2.5 / max(len(names), 25)), (_MONTHS[:4], 0.9)]
+    tiers = [
+        (_WHOLE, 0.5),
+        (_SHORT, 1 - 2.5 / max(len(names), 25)),
+        (_MONTHS if "." not in names[0] else _MONTHS[:4], 0.9),
+    ]
     if full or any(
         re.search(r"(?<!\d)\d_\d\d?_\d\d\.", name) for name in names
     ):  # 1_1_25 is a numbering
@@ -239,6 +242,15 @@ def dates_in_names(
     if spelling:
         cause = f"the date format {spelling!r} does not fit names such as {names[0]!r}"
         raise InputError(cause, "Write it as for strptime, for example %d-%m-%y.")
+    yearless = [re.fullmatch(r"\D*([0-3]\d)[-_.]?(0[1-9]|1[0-2])\D*", name) for name in names]
+    if (
+        not full
+        and all(yearless)
+        and len({m[1] for m in yearless if m}) > 12
+        and len({m[2] for m in yearless if m}) > 1
+    ):
+        cause = f"names such as {names[0]!r} may be numbers, or days and months with no year"
+        raise InputError(cause, "Give date_format= or --date-format, as %d.%m, or rename them.")
     unix = [re.search(r"(?<!\d)(1[2-9]\d{8})(\d{3})?(?!\d)", name) for name in names]
     if not all(unix):
         return None

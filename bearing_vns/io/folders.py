@@ -5,88 +5,37 @@
 # %% ../../nbs/internals/755_folders.ipynb #29f5a3b1
 from __future__ import annotations
 
-import os
 import re
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from hashlib import sha256
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..base.arrays import Floats
-from ..base.errors import InputError, naming
-from ..data.kinds import EQUIPMENT, listed, words
-from .clocks import DAY, MONTH, Dates, dates_in_names
+from ..base.errors import InputError
+from ..data.kinds import listed, words
+from .clocks import DAY, YEAR
+from bearing_vns.io.file_names import (
+    Dated,
+    Files,
+    by_number,
+    dated_names,
+    label_of,
+    numbers_in,
+    patterns_of,
+    stem,
+)
 
 # %% auto #0
-__all__ = ['NOT_DATA', 'Files', 'is_period', 'data_files', 'by_number', 'Series', 'list_series', 'are_machines',
-           'dated_histories']
+__all__ = ['Series', 'list_series', 'without_copies']
 
 # %% ../../nbs/internals/755_folders.ipynb #c702f21c
-NOT_DATA = re.compile(
-    r"(?i)^[.~_]|^(read ?me|licen[sc]e)"
-    r"|\.(md|html?|pdf|png|jpe?g|json|db|ini|tdms_index|pkl|state)$"
-)
-_YEAR, _GAP = r"(19|20)\d\d", "[-_. ]?"
-_PERIOD = re.compile(
-    rf"(?i)({_YEAR}{_GAP})?(\d\d?{_GAP})?({MONTH})({_GAP}({_YEAR}|\d\d))?"
-    rf"|({_YEAR}{_GAP})?((week|wk|kw){_GAP}\d\d?)"
-    rf"|{_YEAR}{_GAP}((0[1-9]|1[0-2])({_GAP}[0-3]\d([-_T ]?[\d._-]+)?)?|w\d\d|q[1-4])"
-    rf"|([0-3]\d{_GAP})?[0-3]\d[-_. ]{_YEAR}|\d\d-\d\d-\d\d"
-)
-Files = dict[str, os.stat_result]  # by their paths within the folder
-
-
-def is_period(folder: Path) -> bool:
-    "A folder named only for a year may be a machine's number, so what is in it must be dated too."
-    if not re.fullmatch(_YEAR, folder.name):
-        return bool(_PERIOD.fullmatch(folder.name))
-    dated = re.compile(rf"(?i)^(0[1-9]|1[0-2]|{MONTH})$|{folder.name}{_GAP}[01]\d({_GAP}[0-3]\d|$)")
-    return any(map(dated.search, os.listdir(folder)))
-
-
-def data_files(folder: Path, within: str = "") -> tuple[Files, list[str]]:
-    "The files of a folder and of its periods, and the names of its other subfolders."
-    files, others = Files(), []
-    with naming(folder), os.scandir(folder / within) as listing:
-        for entry in (entry for entry in listing if not NOT_DATA.search(entry.name)):
-            if not entry.is_dir():
-                try:
-                    files[within + entry.name] = entry.stat()
-                except FileNotFoundError:  # a broken link is listed as an unusable snapshot
-                    files[within + entry.name] = os.stat_result(10 * [0])
-            elif within.count("/") < 5 and (within or is_period(Path(entry.path))):
-                files |= data_files(folder, f"{within}{entry.name}/")[0]
-            else:
-                others.append(entry.name)
-    return files, sorted(others)
-
-
-def _stem(name: str) -> str:
-    return re.sub(r"(?i)\.[a-z]\w{0,6}(\.gz)?$", "", name)
-
-
-def _numbers(name: str) -> list[int]:
-    if "/" in name:  # a folder may be named for a month
-        name = re.sub(rf"(?i)\b({MONTH})(?=/)", lambda m: str(MONTH.index(m[0][:3].lower())), name)
-    return [int(n) for n in re.findall(r"\d+", _stem(name))]
-
-
-def by_number(names: Sequence[str]) -> list[str]:
-    "Names in the order of their numbers: 2 before 10."
-    return sorted(sorted(names), key=_numbers)
-
-
-def _without_sidecars(files: Files) -> Files:
-    "Of files that differ only in their ending, as a recording and its log, keep the larger kind."
-    stems, sizes = {name: _stem(name) for name in files}, defaultdict[str, int](int)
-    for name, stem in stems.items():
-        sizes[name[len(stem) :]] += files[name].st_size
-    names = sorted(files, key=lambda name: sizes[name[len(stems[name]) :]])
-    return {name: files[name] for name in {stems[name]: name for name in names}.values()}
-
-# %% ../../nbs/internals/755_folders.ipynb #5d55fdd9
 @dataclass(frozen=True)
 class Series:
     "The snapshots of one measurement point, oldest first."
@@ -99,150 +48,82 @@ class Series:
     doubt: str = ""  # why the last of them may not be the newest data
 
 
-_POINT_NUMBER = re.compile(rf"(?i)(?:{EQUIPMENT}|ch|channel|sensor|point|node)[-_ ]?$")
+def _without_sidecars(files: Files) -> Files:
+    "Of a recording, its log and its copy, which share a name, keep the kind that is larger in all."
+    stems = {name: re.sub(r"(?i) (- )?(copy|kopie)$", "", stem(name)) for name in files}
+    sizes = defaultdict[str, int](int)
+    for name, shared in stems.items():
+        sizes[name[len(shared) :]] += files[name].st_size
+    names = sorted(files, key=lambda name: sizes[name[len(stems[name]) :]])
+    return {name: files[name] for name in {stems[name]: name for name in names}.values()}
+
+# %% ../../nbs/internals/755_folders.ipynb #5d55fdd9
+_EVENT = re.compile(r"alarm|alert|warn\w*|trig\w*|event|high|manual")
 
 
-def _patterns(rests: Mapping[str, str]) -> dict[str, list[str]]:
-    "The names of each pattern, largest first. `rests` has each name with `@` for its date."
-    families = defaultdict(list)
-    for name, rest in rests.items():
-        *folders, base = rest.split("/")
-        kept = [
-            f for f in folders if not re.fullmatch(r"[\d@\W_]*", f) and not _PERIOD.fullmatch(f)
-        ]
-        parts = re.split(r"(\d+)", "/".join([*kept, base]))
-        families["#".join(parts[::2]).lower()].append((name, parts))
-    found = defaultdict(list)
-    for family, members in families.items():
-        texts, naming_points = members[0][1][::2], set()
-        for i, before in enumerate(texts[:-1]):
-            values = {parts[2 * i + 1] for _, parts in members}
-            if "@" in family:
-                placed = "@" in "".join(texts[i + 1 :]) or before.strip("-_ ")[-1:].isalpha()
-                telling = (
-                    placed and len(values) <= len(members) / 3 and not texts[i + 1][:1].isalpha()
-                )
-            else:
-                telling = (
-                    bool(_POINT_NUMBER.search(before))
-                    and i + 2 < len(texts)
-                    and not before.endswith(".h")
-                )
-            naming_points |= {2 * i + 1} if telling else set()
-        for name, parts in members:
-            shown = [
-                p if i in naming_points else "#" if i % 2 else texts[i // 2]
-                for i, p in enumerate(parts)
-            ]
-            found["".join(shown)].append(name)
-    return dict(sorted(found.items(), key=lambda item: (-len(item[1]), item[0])))
-
-
-def _label(pattern: str) -> str:
-    return re.sub(r"[-_ ./]*[@#][-_ .]*", " ", _stem(pattern)).strip(" /")
-
-# %% ../../nbs/internals/755_folders.ipynb #fed8ae86
-def _dates(
-    names: Sequence[str], date_format: str | None
-) -> tuple[dict[str, float], dict[str, str], bool]:
-    "The date and the rest of each dated name, and whether those are the snapshots' own dates."
-    attempts = [[name.rpartition("/")[2] for name in names]]
-    if any("/" in name for name in names):
-        attempts += [list(names), [name.rpartition("/")[0] for name in names]]
-    for attempt, texts in enumerate(attempts):
-        try:
-            found: Dates | None = dates_in_names(
-                texts, date_format, full=attempt + 2 < len(attempts)
-            )
-        except InputError:
-            if not date_format or attempt == len(attempts) - 1:
-                raise
-            continue
-        if found is None:
-            continue
-        seconds = {n: s for n, s in zip(names, found.seconds.tolist(), strict=True) if s == s}
-        if attempt == 1 and any("/" in name and name not in seconds for name in names):
-            continue  # these are counters within a month, not days
-        rests = {
-            n: n.replace(t, r, 1) if attempt else n[: len(n) - len(t)] + r
-            for n, t, r in zip(names, texts, found.rests, strict=True)
-        }
-        exact = "%d" in found.spelling or "%j" in found.spelling or "%" not in found.spelling
-        return (
-            seconds,
-            {n: rests[n] for n in seconds},
-            exact or len({*seconds.values()}) == len(seconds),
-        )
-    return {}, {}, False
-
-
-def _dated_points(seconds: Mapping[str, float], rests: Mapping[str, str]) -> dict[str, list[str]]:
-    points: dict[str, list[str]] = {}
-    spans: dict[str, tuple[float, float]] = {}
-    patterns = _patterns(rests)
+def _dated_points(dated: Dated) -> dict[str, list[str]]:
+    points, spans = dict[str, list[str]](), dict[str, tuple[float, float]]()
+    patterns = patterns_of(dated.rests)
     largest = len(next(iter(patterns.values())))
     for pattern, names in patterns.items():
-        own, times = set(words(_label(pattern)).split()), [seconds[name] for name in names]
-        fits = {}
-        for other, (first, last) in list(spans.items())[:50]:
-            theirs = set(words(_label(other)).split())
-            apart = min(times) >= last or max(times) <= first
-            apart &= min(times) > first or max(times) < last
-            adds = theirs <= own and (
-                len(names) <= len(points[other]) / 4
-                or not {*times} & {seconds[n] for n in points[other]}
+        own, times = set(words(label_of(pattern)).split()), [dated.seconds[name] for name in names]
+        start, end, fits = min(times), max(times), {}
+        for other, (first, last) in islice(spans.items(), 50):
+            theirs = set(words(label_of(other)).split())
+            follows = (start >= last and start > first) or (end <= first and end < last)
+            minor = len(names) <= len(points[other]) / 4 or all(map(_EVENT.fullmatch, own ^ theirs))
+            joins = (follows and (len(spans) == 1 or own & theirs)) or (
+                minor and (theirs <= own or own <= theirs)
             )
-            same_format = pattern.endswith(other[len(_stem(other)) :]) or len(names) >= 3
-            if same_format and (adds or (apart and (len(spans) == 1 or own & theirs))):
+            if joins and (len(names) >= 3 or pattern.endswith(other[len(stem(other)) :])):
                 fits[other] = len(own & theirs) - len(theirs - own)
         if fits or len(names) >= min(3, largest):
             home = max(fits, key=fits.__getitem__) if fits else pattern
-            points[home] = points.get(home, []) + names
-            spans[home] = (
-                min(*times, spans.get(home, times)[0]),
-                max(*times, spans.get(home, times)[-1]),
-            )
-    return points
+            first, last = spans.get(home, (start, end))
+            points.setdefault(home, []).extend(names)
+            spans[home] = min(start, first), max(end, last)
+    return {
+        p: sorted(by_number(names), key=dated.seconds.__getitem__) for p, names in points.items()
+    }
 
-# %% ../../nbs/internals/755_folders.ipynb #eb0c69e5
+# %% ../../nbs/internals/755_folders.ipynb #fed8ae86
 def _place(name: str) -> float:
-    return float(sum(n * 1e5**i for i, n in enumerate(reversed(_numbers(name)[-3:]))))
+    return float(sum(n * 1e5**i for i, n in enumerate(reversed(numbers_in(name)[-3:]))))
 
 
 def _numbered_points(files: Files, resumed: bool) -> dict[str, list[str]]:
-    patterns = {
-        p: by_number(names) for p, names in _patterns({name: name for name in files}).items()
-    }
+    patterns = {p: by_number(names) for p, names in patterns_of({n: n for n in files}).items()}
     (main, names), *others = patterns.items()
-    shape, apart = re.sub(r"\d+", "#", main), {}
+    points = {main: names}
 
     def written(some: Sequence[str]) -> list[float]:
         return sorted(files[name].st_mtime for name in some)
 
+    def follows(later: Sequence[str], earlier: Sequence[str]) -> bool:
+        carries_on = 0 < numbers_in(later[0])[-1] - numbers_in(earlier[-1])[-1] <= 10
+        return (carries_on and len(names) > 1) or (
+            resumed and written(later)[0] >= written(earlier)[-1]
+        )
+
     for pattern, more in sorted(others, key=lambda item: written(item[1])[0])[:1000]:
-        alike = "#" in pattern and "#" in main and pattern.endswith(main[len(_stem(main)) :])
-        if re.sub(r"\d+", "#", pattern) == shape and len(more) >= 3:
-            apart[pattern] = more
-        elif alike and (
-            0 < _place(more[0]) - _place(names[-1]) <= 10
-            and len(names) > 1
-            or resumed
-            and written(more)[0] >= written(names)[-1]
+        alike = "#" in pattern and "#" in main and pattern.endswith(main[len(stem(main)) :])
+        twin = re.sub(r"\d+", "#", pattern) == re.sub(r"\d+", "#", main) and len(more) >= 3
+        if (
+            twin
+            and numbers_in(more[0])[-1] <= numbers_in(names[-1])[-1]
+            and numbers_in(names[0])[-1] <= numbers_in(more[-1])[-1]
         ):
-            names = names + more
-        elif alike and (
-            0 < _place(names[0]) - _place(more[-1]) <= 10
-            and len(names) > 1
-            or resumed
-            and written(more)[-1] <= written(names)[0]
-        ):
-            names = more + names
-        elif len(names) == 1 or len(more) > max(1, len(patterns[main]) / 4):
-            cure = "Keep one measurement point in a folder, with a number or date in each name."
+            points[pattern] = more
+        elif alike and follows(more, points[main]):
+            points[main] = points[main] + more
+        elif alike and follows(points[main], more):
+            points[main] = more + points[main]
+        elif len(names) == 1 or len(more) > max(1, len(names) / 4):
+            cause = f"its files are named in several ways: {listed([*patterns], 4)}"
             raise InputError(
-                f"its files are named in several ways: {', '.join([*patterns][:4])}", cure
+                cause, "Keep one point in a folder, with a number or date in each name."
             )
-    return {main: names, **apart}
+    return points
 
 # %% ../../nbs/internals/755_folders.ipynb #2ad4552b
 def _unwrapped(series: Series, files: Files, resumed: bool) -> Series:
@@ -252,24 +133,30 @@ def _unwrapped(series: Series, files: Files, resumed: bool) -> Series:
         return series
     k, logged = int(falls[0]), np.median(steps) >= 1
     names = series.names[k:] + series.names[:k]
-    long_ago = series.places[k] - series.places[k - 1] > 5 * 365 * DAY
-    if (
-        min(k, len(names) - k) < 2
-        or names == sorted(names)
-        or (series.dated and not (logged or long_ago))
-    ):
+    filled_in = series.dated and not logged and series.places[k] - series.places[k - 1] < 5 * YEAR
+    if min(k, len(names) - k) < 2 or names == sorted(names) or filled_in:
         return series
     cause = f"the files from {series.names[0]} to {series.names[k - 1]} were written last"
     count = "clock" if series.dated else "counter"
     note = f"The {count} has started again: {cause}, and are taken as the newest."
-    doubt = (
-        ""
-        if logged or resumed
-        else f"{cause}, by a logger that started again or by copying, so the order is in doubt"
+    doubt = f"{cause}, perhaps only by copying, so the order is in doubt" * (
+        not logged and not resumed
     )
     return replace(
         series, names=names, places=np.roll(series.places, -k), notes=(note,), doubt=doubt
     )
+
+# %% ../../nbs/internals/755_folders.ipynb #4493a915
+def _newer(strays: Sequence[str], series: Series, files: Files) -> list[str]:
+    last, size = series.names[-1], np.median([files[name].st_size for name in series.names])
+    strays = [name for name in strays if files[name].st_mtime >= files[last].st_mtime]
+    many = {n for names in patterns_of({n: n for n in strays}).values() for n in names if names[2:]}
+    alike = (
+        n
+        for n in strays
+        if n.endswith(last[len(stem(last)) :]) and 0.5 < files[n].st_size / (size or 1) < 2
+    )
+    return sorted(many | {n for n in alike if not re.fullmatch(r"(?i)(latest|current|last)\D*", n)})
 
 
 def list_series(
@@ -280,74 +167,38 @@ def list_series(
         cure = f"Name one of the folders in it: {listed(others)}." if others else "Check the path."
         raise InputError("the folder is empty: it holds no snapshots", cure)
     kept = _without_sidecars(files)
-    seconds, rests, dated = _dates(sorted(kept), date_format)
-    if seconds:
-        points = {
-            p: sorted(by_number(names), key=seconds.__getitem__)
-            for p, names in _dated_points(seconds, rests).items()
-        }
-        places = {
-            n: s + (0 if dated else _place(n.rpartition("/")[2]) % DAY) for n, s in seconds.items()
-        }
-    else:
-        points = _numbered_points(kept, resumed)
-        places = {name: _place(name) for name in kept}
+    dated = dated_names(sorted(kept), date_format)
+    points = _dated_points(dated) if dated.seconds else _numbered_points(kept, resumed)
     strays = sorted(files.keys() - {name for names in points.values() for name in names})
     passed = [*strays, *(f"{name}/" for name in others)]
     notes = (f"Left out, as not named like the rest: {listed(passed)}.",) if passed else ()
+
+    def place(name: str) -> float:
+        if not dated.seconds:
+            return _place(name)
+        return dated.seconds[name] + (0 if dated.exact else _place(name.rpartition("/")[2]) % DAY)
+
     found = []
-    for pattern, names in sorted(points.items(), key=lambda item: (_numbers(item[0]), item[0])):
-        point = _label(pattern) if len(points) > 1 else ""
-        series = _unwrapped(
-            Series(names, np.array([places[n] for n in names]), dated, point), files, resumed
-        )
-        size, last = np.median([files[name].st_size for name in names]), files[series.names[-1]]
-        newer = [
-            n
-            for n in strays
-            if n in kept
-            and size / 2 < files[n].st_size < 2 * size
-            and files[n].st_mtime >= last.st_mtime
-        ]
-        newer = [
-            n for n in newer if not re.match(r"(?i)latest|current|last", n)
-        ]  # a copy of the newest
+    for pattern, names in sorted(
+        points.items(), key=lambda item: (numbers_in(item[0]), label_of(item[0]))
+    ):
+        point = label_of(pattern) if len(points) > 1 else ""
+        series = Series(names, np.array([*map(place, names)]), dated.exact, point)
+        series = _unwrapped(series, files, resumed)
+        newer = _newer([name for name in strays if name in kept], series, files)
         doubt = f"{listed(newer)} may be newer, but cannot be placed by name" * bool(newer)
         found.append(replace(series, notes=(*notes, *series.notes), doubt=series.doubt or doubt))
     return found
 
-# %% ../../nbs/internals/755_folders.ipynb #6e61749d
-_MACHINE_NAME = re.compile(
-    rf"(?i:.*?(?<![a-z])({EQUIPMENT}))[-_ ]?#\D*|(?!N?DE|CH|S|R)([A-Z]{{1,2}})-?#[A-Z]?(?:[-_ ]@)?"
-)
 
-
-def are_machines(folder: Path, files: Files, date_format: str | None = None) -> bool:
-    "Whether each file is a machine of its own, rather than a snapshot."
-    if len(files) < 2 or any("/" in name for name in files):
-        return False
-    try:
-        seconds, rests, _ = _dates(sorted(files), date_format)
-    except InputError:  # they are dates, whichever format is right
-        return False
-    (pattern, names), *others = _patterns(
-        rests if seconds else {name: name for name in files}
-    ).items()
-    if len(names) == 1:
-        return bool(others)
-    if not (tag := _MACHINE_NAME.fullmatch(_stem(pattern))):
-        return False
-    return (tag[1] or tag[2]).lower() not in words(folder.resolve().name).split()
-
-
-def dated_histories(files: Files, date_format: str | None = None) -> set[str]:
-    "The files that belong to a series of dated snapshots."
-    try:
-        patterns = _patterns(_dates(sorted(files), date_format)[1]).values()
-    except InputError:  # the error is given when they are read
-        return {name for name in files if len(re.findall(r"\d", name)) >= 6}
-    return (
-        {name for names in patterns for name in names}
-        if any(len(names) >= 3 for names in patterns)
-        else set()
-    )
+def without_copies(folder: Path, series: Series, files: Files) -> Series:
+    "A file with the date, the size and the first bytes of another is a copy of it."
+    keys: list[Any] = [
+        *zip(series.places.tolist(), (files[n].st_size for n in series.names), strict=True)
+    ]
+    counts = Counter(keys)
+    for i in (i for i, key in enumerate(keys) if counts[key] > 1):
+        with suppress(OSError), open(folder / series.names[i], "rb") as file:
+            keys[i] = keys[i], sha256(file.read(2**16)).digest()
+    rows = sorted({key: i for i, key in reversed([*enumerate(keys)])}.values())
+    return replace(series, names=[series.names[i] for i in rows], places=series.places[rows])

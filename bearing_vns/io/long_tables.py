@@ -99,8 +99,14 @@ def _repeating(columns: Sequence[Column]) -> list[Labels]:
     return [
         x
         for x in found
-        if x.names and (len(x.names) <= len(x.codes) / 2 or x.column.basis == "user")
+        if x.names and (len(x.names) <= len(x.codes) / 2 or _surely_labels(x.column))
     ]
+
+
+def _surely_labels(column: Column) -> bool:
+    "Whether it names the points even if the table has only one row for each."
+    named = column.kind in ("machine", "point") and words(column.name) not in ("name", "id")
+    return column.basis == "user" or (named and bool(column.text))
 
 
 def _groups(labels: Sequence[Labels], rows: Ints) -> list[Ints]:

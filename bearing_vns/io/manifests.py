@@ -22,7 +22,7 @@ from ..data.paderborn import paderborn_labels
 from ..data.recording import Channel, Recording, pick_channels
 from .columns import Column, in_standard_unit
 from .cwru import CwruRecord, cwru_catalogue, read_cwru
-from .folders import NOT_DATA, by_number
+from .file_names import NOT_DATA, by_number
 from .named_tables import name_of, one_spelling, read_cells
 from .public_sets import read_paderborn
 from .recordings import WITH_CURRENT

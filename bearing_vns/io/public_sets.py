@@ -27,7 +27,8 @@ from ..data.recording import Recording, pick_channels
 from ..data.run import Run, unbroken
 from .clocks import DAY
 from .columns import Column, Hints
-from .folders import Files, by_number, list_series
+from .file_names import Files, by_number
+from .folders import list_series
 from .formats import read_columns
 from .recordings import fetch_files, first_table, has_split_clock, recording_from
 from .table_finder import Layout

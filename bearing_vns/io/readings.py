@@ -29,7 +29,7 @@ from bearing_vns.data.kinds import (
 )
 from ..data.recording import Channel, pick_channels
 from ..data.run import Run, unbroken
-from .clocks import DAY, date_at, has_dates, in_seconds, is_time_of_day
+from .clocks import DAY, YEAR, date_at, has_dates, in_seconds, is_time_of_day
 from bearing_vns.io.columns import (
     Column,
     Hints,
@@ -134,9 +134,7 @@ def _in_order(seconds: Floats, dated: bool) -> tuple[Ints, Floats, list[str]]:
     if 0 < len(back) <= 3 and (steps > 0).sum() > 10:
         usual = np.median(steps[steps > 0])
         reset = (
-            time[back + 1] < time[0] - 5 * 365 * DAY
-            if dated
-            else abs(time[back + 1] - time[0]) <= usual
+            time[back + 1] < time[0] - 5 * YEAR if dated else abs(time[back + 1] - time[0]) <= usual
         )
         if reset.all():
             return (
@@ -169,6 +167,13 @@ def _magnitudes(column: Column) -> Floats | None:
     values: Floats = np.where(np.isfinite(column.values), column.values, np.nan).astype(float)
     if unit_of(column.unit).quantity == "decibel" or unit_of(column.unit).symbol == "dbm":
         return np.asarray(10 ** (values / 20))
+    if (
+        len(marks := np.unique(values[values < 0])) == 1
+        and marks[0] <= -1
+        and (values > 0).any()
+        and column.kind != "shape"
+    ):
+        return np.where(values < 0, np.nan, values)  # a code such as -999 for no reading
     if column.kind == "shape" and np.mean(values < -3) > 0.01:
         return None
     if column.kind == "shape" and np.mean((values < 1) & (values != 0)) > 0.1:
@@ -229,6 +234,19 @@ def _indicators(
     return used, causes
 
 
+def _without_repeats(point: Point) -> Point:
+    "A row that stands twice, as in two exports that overlap, counts once."
+    if point.seconds is None or len(np.unique(point.seconds)) == len(point.seconds):
+        return point
+    table = np.column_stack(
+        [point.seconds, *(np.nan_to_num(c.values, nan=-1) for c in point.columns)]
+    )
+    kept = np.sort(np.unique(table, axis=0, return_index=True)[1])
+    columns = [replace(c, values=c.values[kept]) for c in point.columns]
+    rows = point.rows[kept] if len(point.rows) == len(table) else point.rows[:0]
+    return point._replace(rows=rows, columns=columns, seconds=point.seconds[kept])
+
+
 def _timed(point: Point, clock: str) -> tuple[Ints, Floats | None, list[str]]:
     "The order of a point's rows, their times in that order, and notes."
     n, seconds = len(point.columns[0].values), point.seconds
@@ -255,6 +273,7 @@ def _one_run(
     files: Sequence[str] | None,
 ) -> Run:
     "`shared` has what all the runs of the table have in common."
+    point = _without_repeats(point)
     used, causes = _indicators(point.columns, channel, several)
     order, time, notes = _timed(point, clock)
     notes += [
@@ -282,6 +301,7 @@ def _one_run(
         units={c.name: c.unit for c in used.values()},
         kinds={c.name: c.kind for c in used.values()},
         time=None if time is None else time - time[0],
+        places=time,
         start=date_at(time[0]) if time is not None and clock == "dates" else None,
         files=[files[i] for i in point.rows[order].tolist()]
         if files and len(point.rows) == len(order)
@@ -392,12 +412,7 @@ def joined(tables: Sequence[list[Column]]) -> list[Column]:
                 for cell in (i in parts and parts[i].text or [""] * n)
             ]
         columns.append(replace(first, values=values, text=text, strays={}, part=""))
-    rows = zip(*(c.text or np.nan_to_num(c.values, nan=-1).tolist() for c in columns), strict=True)
-    kept = sorted({row: i for i, row in enumerate(rows)}.values())
-    return [
-        replace(c, values=c.values[kept], text=c.text and [c.text[i] for i in kept])
-        for c in columns
-    ]
+    return columns
 
 # %% ../../nbs/internals/750_readings.ipynb #1928a441
 def is_recording(columns: list[Column], hints: Hints) -> bool | None:

@@ -6,8 +6,10 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,7 +26,8 @@ from ..data.run import Run, unbroken
 from .built_runs import built_recording, read_built
 from .clocks import date_at
 from .columns import DATE, Column, Hints
-from .folders import Series, data_files, list_series
+from .file_names import data_files, dated_names
+from .folders import Series, list_series, without_copies
 from .formats import read_columns
 from .frames import columns_of
 from .public_sets import as_ims, read_pronostia
@@ -133,7 +136,43 @@ def _folder_runs(folder: Path, hints: Hints, resumed: bool) -> list[Run]:
     if run := read_pronostia(folder, files, hints, resumed):
         return [run]
     found = list_series(files, others, hints.date_format, resumed)
-    return [run for series in found for run in _series_runs(folder, series, hints)]
+    if not found[0].doubt and found[0].dated and (later := _later_folders(folder, others, found)):
+        found = [replace(s, doubt=f"the folder {later[0]} holds later files") for s in found]
+    copies = (without_copies(folder, series, files) for series in found)
+    return [run for series in copies for run in _series_runs(folder, series, hints)]
+
+
+def _later_folders(folder: Path, others: Sequence[str], found: list[Series]) -> list[str]:
+    "The subfolders whose dated files all come after the end of these series."
+    later, end = [], max(series.places.max() for series in found)
+    for name in others[:20]:
+        with suppress(InputError):
+            inside = sorted(data_files(folder / name)[0])
+            if inside and min(dated_names(inside).seconds.values(), default=end) > end:
+                later.append(name)
+    return later
+
+
+def _finished(runs: list[Run], **given: Any) -> list[Run]:
+    "The runs with what the user gives. One whose readings end long before the others' is in doubt."
+    ends = [
+        r.start and r.time is not None and r.start + timedelta(seconds=r.time[-1]) for r in runs
+    ]
+    latest = max(filter(None, ends), default=None)
+    given = {name: value for name, value in given.items() if value is not None}
+    for i, (run, end) in enumerate(zip(runs, ends, strict=True)):
+        if (
+            end
+            and latest
+            and run.time is not None
+            and len(run) > 1
+            and (latest - end).total_seconds() > 3 * np.diff(run.time).max()
+        ):
+            runs[i] = replace(
+                run,
+                doubt=f"its readings end on {end:%Y-%m-%d}, and others' on {latest:%Y-%m-%d}",
+            )
+    return [replace(run, **given) for run in runs]
 
 # %% ../../nbs/internals/765_sources.ipynb #4ab03409
 def runs_in(
@@ -158,8 +197,7 @@ def runs_in(
                 else runs_from(read_columns(path), path.name, hints, growing)
             )
         given["source"] = path
-    given = {name: value for name, value in given.items() if value is not None}
-    return [replace(run, **given) for run in runs]
+    return _finished(runs, **given)
 
 
 def read_runs(
@@ -256,10 +294,7 @@ def read_any(
             raise InputError("it could be a recording or a table of readings", cure)
         if recording or (recording is None and not growing and _has_rate(columns, hints)):
             return recording_from(columns, hints, **given)
-        given = {name: value for name, value in given.items() if value is not None}
-        return [
-            replace(r, source=path, **given) for r in runs_from(columns, path.name, hints, growing)
-        ]
+        return _finished(runs_from(columns, path.name, hints, growing), source=path, **given)
 
 
 def _has_rate(columns: list[Column], hints: Hints) -> bool:
