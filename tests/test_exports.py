@@ -64,6 +64,13 @@ EXPORTS = {
     "labelled values": ["ODR: 10 kHz", *rows("ax:{x},ay:{y}")],
     "labels and spaces": ["fs=10000", *rows("X = {x}  Y = {y}")],
     "units in the cells": ["t,x,y", *rows("{t:.4f},{x} g,{y} g")],
+    "a spectrum below": ["t,x,y", *TIMED, "", "Frequency,A,B", *rows("{i},0.1,0.2", 200)],
+    "a spectrum beside": ["t,x,y,,f,A"]
+    + [r + f",,{i},.1" * (i < 200) for i, r in enumerate(TIMED)],
+    "first rows with no samples": ["t,x,y", "-0.0002,,", "-0.0001,,", *TIMED],
+    "a header for each channel": ["Name,A,B", "HResolution,1e-4,1e-4", "HUnit,s,s"]
+    + rows(",{x},{y}"),
+    "minutes and seconds": ["Time,x,y", *rows("11:{t:07.4f},{x},{y}")],
     "along rows": ["fs=10000", *(",".join(map(str, x)) for x in X)],
     "along named rows": [";".join([n, *map(str, x)]) for n, x in zip("txy", [T, *X], strict=True)],
     "headings with spaces": ["Time (s) x (g) y (g)", *rows("{t:.4f} {x} {y}")],
@@ -104,7 +111,7 @@ def test_whatever_stands_above_and_below(tmp_path_factory, above, below, n):
 
 
 def test_what_is_dropped_is_said(tmp_path):
-    assert "incomplete" in read(tmp_path, EXPORTS["a cut last row"]).notes[0]
+    assert "Incomplete" in read(tmp_path, EXPORTS["a cut last row"]).notes[0]
     assert "'Mean,0.01,0.02' and 2 more" in read(tmp_path, EXPORTS["a footer"]).notes[0]
     cut = read(tmp_path, [*rows("{x:.4e}"), "3.4600"], end="", fs=FS)  # it was 3.4600e-02
     assert cut.n_samples == N
@@ -133,6 +140,27 @@ def test_a_rate_is_in_thousands_only_if_it_must_be(tmp_path, rate, mark, fs):
             read(tmp_path, lines)
     else:
         assert read(tmp_path, lines).fs == fs
+
+
+@pytest.mark.parametrize(
+    ("line", "fs", "rpm"),
+    [
+        ("Sample Rate: 10ms", 100, None),
+        ("Sample interval: 0.1 milliseconds", 10_000, None),
+        ("Sampling rate 1: 25600 Hz", 25_600, None),
+        ("Sample Rate CH1 (Samples/s): 25600", 25_600, None),
+        ("FS=16 ODR=3200Hz", 3200, None),
+        ("t0 = -0.04s, tInc = 4e-05", 25_000, None),
+        ("Sample rate,25600,RPM,1480", 25_600, 1480),
+        ("Rate: 2 MS/s\nPoint 2 RPM 1480\nData rate: 115200 baud", 2e6, 1480),
+        ("fs: 1000\nShaft speed: 25 rps\nMax speed: 3600 rpm", 1000, 1500),
+        ("fs: 1000\nSpeed range: 600-1800 rpm\nRunning speed: 80 %", 1000, None),
+        ("fs: 1000\n25600\n600", 1000, None),
+    ],
+)
+def test_a_setting_is_known_by_its_key_and_its_unit(tmp_path, line, fs, rpm):
+    rec = read(tmp_path, [line, *rows("{x}")])
+    assert (rec.fs, rec.rpm, rec.n_samples) == (fs, rpm, N)
 
 
 @given(

@@ -115,10 +115,12 @@ def test_mixed_decimal_marks(tmp_path_factory, commas, digits):
 JUDGED = ["gE", "XOAVelocity", "XRMSmg", "Env (gE)", "Motor DE", "Load side", "Oil pump (mm/s)"]
 JUDGED += ["Vel in/sec", "Overall", "Schwinggeschwindigkeit", "Acc_pk", "Z-axis RMS Velocity"]
 JUDGED += ["a (g's)", "P1 (um/s)", "Kurtosis", "Fan NDE H", "High pressure pump rms", "HFD"]
+JUDGED += ["gSE", "Spike Energy", "Veff", "MDE H", "1H", "Limit switch side (g)"]
 NOT_JUDGED = ["RSSI", "RSSI (dB)", "Oil level", "Tank level (mm)", "Alarm limit (mm/s)", "Flow"]
 NOT_JUDGED += ["Warning level", "Battery (V)", "Signal (dBm)", "Current RMS", "Peak power", "Q7"]
 NOT_JUDGED += ["Wind speed (m/s)", "Speed (%)", "Peak frequency (Hz)", "Ambient temp (°C)"]
 NOT_JUDGED += ["Vibration threshold", "Humidity", "Voltage rms", "Hopper level", "Phase (deg)"]
+NOT_JUDGED += ["Level (m)", "Irms", "Grease (g)", "HiHi (mm/s)", "Line speed (mm/s)"]
 
 
 @given(
@@ -253,3 +255,45 @@ def test_rows_that_stand_twice_count_once(tmp_path):
     frame = table(rms=RISE, date=[*DATES[:-1], None])
     run = through_a_file(tmp_path, pd.concat([frame[:50], frame]))
     assert np.allclose(run.table["rms"][:-1], RISE[:-1]) and list(run.skipped) == [N - 1]
+
+
+@pytest.mark.parametrize(
+    ("heading", "labels"),
+    [("ID", (1, 2)), ("Point", (1.1, 1.2)), ("Point", ("1 A", "2 A")), ("Type", ("Fan", "Pump"))]
+    + [("Stage", ("High", "Low")), ("Load point", ("DE", "NDE")), ("Unit", ("Pump 1", "Pump 2"))],
+)
+def test_labels_of_any_kind_that_share_their_times(tmp_path, heading, labels):
+    runs = through_a_file(tmp_path, two_points(heading, labels), bv.read_runs)
+    assert [bv.health_states(run).onset for run in runs] == [None, STEP]
+
+
+def test_points_read_in_turn_are_parted_but_incidental_labels_are_not():
+    assert len(bv.read_runs(two_points("Wo", lag="36h"))) == 2
+    initials = np.random.default_rng(0).choice(["AB", "CD", "EF"], N)
+    trend = np.where(np.diff(RISE, prepend=0) > 0, "up", "down")
+    assert bv.health_states(table(rms=RISE, Initials=initials, Trend=trend)).onset == STEP
+
+
+def test_sections_with_titles_and_dates_as_headings(tmp_path):
+    points = dict(list(two_points("Tag").groupby("Tag")))
+    parts = [f"Point: {t}\n{p.drop(columns='Tag').to_csv(index=False)}" for t, p in points.items()]
+    (tmp_path / "report.csv").write_text("\n".join(parts))
+    across = pd.DataFrame([FLAT, RISE], columns=DATES.strftime("%F")).assign(Point=["A", "B"])
+    for source in (tmp_path / "report.csv", across):
+        assert [bv.health_states(run).onset for run in bv.read_runs(source)] == [None, STEP]
+
+
+def test_the_newest_rows_are_no_footer(tmp_path):
+    text = table(
+        rms=RISE, rpm=["1480"] * 50 + ["ca. 1480 rpm"] * 10, Machine=["M"] * 50 + [""] * 10
+    )
+    (tmp_path / "t.csv").write_text(text.to_csv(index=False) + "Average,3.3\nCount,60\n")
+    run = bv.read_run(tmp_path / "t.csv")
+    assert np.allclose(run.table["rms"], RISE) and not run.unusable
+
+
+@pytest.mark.parametrize("spelling", ["%Y%m%d%H%M%S", "%d-%b", "%b %d %H:%M:%S"])
+def test_bare_dates_under_any_heading_newest_first(tmp_path, spelling):
+    frame = pd.DataFrame({"Measured": DATES.strftime(spelling), "rms": RISE})
+    frame.insert(0, "Last service date", np.where(np.arange(N) < 30, "2024-10-01", "2025-02-10"))
+    assert np.allclose(through_a_file(tmp_path, frame[::-1]).table["rms"], RISE)

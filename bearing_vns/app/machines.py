@@ -24,8 +24,8 @@ from ..data.recording import Channel
 from ..io.columns import Hints
 from ..io.file_names import are_machines, data_files, dated_histories
 from ..io.manifests import is_speed_column, setting_column
+from ..io.metadata import parse_setting
 from ..io.named_tables import NoHeading, name_of, read_cells
-from ..io.table_finder import parse_setting
 
 # %% auto #0
 __all__ = ['MAX_MACHINES', 'MARK', 'Machine', 'machines_of']

@@ -16,15 +16,15 @@ from ..base.arrays import Floats
 
 # %% auto #0
 __all__ = ['READINGS', 'VIBRATION', 'CONDITION_KINDS', 'SETTINGS', 'EQUIPMENT', 'NO_HINT', 'Unit', 'unit_of', 'conversion',
-           'words', 'split_unit', 'reading_kind', 'heading_kind', 'channel_kind', 'Taken', 'left_out', 'left_out_note',
-           'listed']
+           'words', 'split_unit', 'named_kind', 'reading_kind', 'heading_kind', 'channel_kind', 'Taken', 'left_out',
+           'left_out_note', 'listed']
 
 # %% ../../nbs/internals/656_kinds.ipynb #33d0d820
 _UNITS: dict[str, dict[str, float]] = {  # each quantity's spellings, with the size of each
     "acceleration": {"g": 9.80665, "gs": 9.80665, "mg": 9.80665e-3, "ms2": 1, "ms-2": 1},
     "velocity": {"ips": 0.0254},
     "displacement": {"um": 1e-6, "micron": 1e-6, "microns": 1e-6, "mil": 25.4e-6, "mils": 25.4e-6},
-    "envelope": {"ge": 1},
+    "envelope": {"ge": 1, "gse": 1},
     "length": {"m": 1, "mm": 1e-3, "cm": 1e-2, "in": 0.0254, "ft": 0.3048},
     "voltage": {"v": 1, "volt": 1, "volts": 1, "mv": 1e-3},
     "sound": {"pa": 1},
@@ -98,15 +98,15 @@ def words(name: str) -> str:
 def split_unit(heading: str) -> tuple[str, str]:
     "Name and unit from a heading such as `RMS [mm/s]`, `Load / N` or `time_ms`."
     heading = heading.replace("（", "(").replace("）", ")").strip()
-    if found := re.fullmatch(r"(.*?)\s*[(\[]([^(\[]*)[)\]]", heading):
+    if found := re.fullmatch(r"(.*?)\s*[(\[](?!\d+.$)([^(\[]*)[)\]]", heading):
         name, unit = found[1] or found[2], found[2].strip()
         return name, "g" if unit[:1] in "±123456789" and unit_of(unit).symbol == "g" else unit
-    if unit_of(heading).quantity in ("acceleration", "velocity", "envelope"):
+    if unit_of(heading).quantity in ("acceleration", "velocity", "envelope") or heading == "1/min":
         return heading, heading  # it is only a unit, as `gE`
     for found in re.finditer(r"\s*(?:/| in )\s*", heading):
         if found.start() and len(found[0]) > 1 and unit_of(heading[found.end() :]).quantity:
             return heading[: found.start()], heading[found.end() :]
-    timed = _named(words(heading)) in ("time", "interval")  # acc_h is horizontal, not in hours
+    timed = named_kind(heading) in ("time", "interval")  # acc_h is horizontal, not in hours
     units = r"[mµun]?s|min|h" if timed else r"m?g|mv|(?:[mµu]?m|in)/s\S*|ips|k?hz|db|deg[cf]|°[cf]"
     suffix = re.search(rf"(?:[_ /]|(?<=rms)|(?<=peak))({units})$", heading, re.I)
     return heading, suffix[1] if suffix else ""
@@ -123,9 +123,13 @@ EQUIPMENT = (
 _PLACE = re.compile(
     r"\b(load|speed|torque|force|encoder|tacho?|current|pressure|power|flow) "
     rf"(side|end|shaft|stage|zone|bearing|brg|gear|pinion|{EQUIPMENT})\b"
+    rf"|\b(limit switch|temp side|(alarm|trip) ({EQUIPMENT}))\b"
     r"|\b(high|low|intermediate|medium|hi|lo) speed\b"
 )
-_LIMIT = re.compile(r"\b(limits?|thresholds?|alarm|alert|warn\w*|danger|trip|baseline|grenz\w*)\b")
+_NOT_MEASURED = re.compile(
+    r"\b(limits?|thresholds?|alarm|alert|warn\w*|danger|trip|baseline|grenz\w*|hi ?hi|lo ?lo"
+    r"|grease|particles?|weight|(line|belt) speed)\b|\b(vel|vib|acc)\w* set ?point"
+)
 _NOT_AT_BEARING = r"\b(ambient|amb|outside|outdoor|room|air|winding|stator|cpu|board|humi\w*)\b"
 _NAMES = {
     "rate": r"^(fs|sr|odr)\b|\b(sampl\w* ?(rate|freq\w*)|(data|scan) rate|abtast(rate|freq\w*))\b",
@@ -138,9 +142,11 @@ _NAMES = {
     r"|operator|technician|inspector|analyst|user|shift|comments?|notes?|remarks?|severity|result"
     r"|condition|weekday)\b|\b(phase|range|zone|by)$",
     "temperature": r"\btemp(?!s\b|o)",
-    "frequency": r"(?<!high )\b(freq\w*|fr[eé]quence)$|^(orders?|hz|cpm)$",
+    "frequency": r"(?<!high )\b(fr[eé](q|cuen)\w*)$|^(f|bin|orders?|hz|cpm)$",
     "vibration": r"^time ?(signal|series|wave\w*|history|domain)|\b(vib\w*|acc(el\w*)?|vel(oc\w*)?"
-    r"|disp(l\w*)?|env(elop\w*)?|kurt\w*|crest|shock|spm|hfd|ge|beschl\w*|schwing\w*|accél\w*)\b",
+    r"|disp(l\w*)?|env(elop\w*)?|kurt\w*|crest|shock|spm|hfd"
+    r"|hd ?[mc]|bcu|g ?se|spike|demod\w*|d bc|[va]eff"
+    r"|ge|beschl\w*|schwing\w*|accél\w*)\b",
     "current": r"\b(current|amps|strom)\b",
     "tachometer": r"\b(tach\w*|key ?phas[oe]r|kph|encoder|trigger|pulses?|ttl|once per rev)\b",
     "speed": r"rpm\b|\bspeed\b|drehzahl",
@@ -150,18 +156,20 @@ _NAMES = {
     "counter": r"^(i|n|no|nr|id|idx|index|row|unnamed|step|cycle|count\w*|sample|snapshot)$"
     r"|^(seq\w*|log|packet|sample|row) ?(number|no|index|count\w*)?$",
     "machine": rf"^({EQUIPMENT}|anlage|maschine)( (id|name|no|number|tag|code))?$",
-    "point": r"^(meas\w* )?(point|tag|sensor|device|node|location|position|bearing|channel"
+    "point": r"^(meas\w* )?(point|tag|sensor|device|node|location|position|bearing|channel|serial"
     r"|direction|axis|name|messstelle|messpunkt) ?(id|name|no|number|code)?$",
     "quantity": r"^(parameter|quantity|variable|metric|measurement|(meas\w* )?type|field)( name)?$",
 }
 _STATISTICS = {
     "shape": r"kurt|crest|impulse|shape|clearance",
-    "band": r"\benv|\bhf|high freq|\bband\b|peak|\bpk|\bp 2 p|\bmax|spike|shock|\bspm\b|\bge\b",
+    "band": r"\benv|\bhf|high freq|\bband\b|peak|\bpk|\bp 2 p|\bmax|spike|shock"
+    r"|demod|\bspm\b|\bge\b",
     "level": r"\b[a-z]?rms|overall|\boa\b|\bstd|level",
 }
 _LIKELY = re.compile(  # these say vibration only if nothing else is named
-    r"\b[a-z]?rms|overall|peak|\bstd|\bhf\b|high freq|amplitude|horiz|vert|axial|radial|board\b"
-    r"|\bside\b|\bn?de( [hvaxyz])?$|^([xyzhv]|ch(annel)? \d+)( level)?$"
+    r"(?<!\b[iu] )\b[a-hv-z]?rms|overall|peak|\bstd|\bhf\b|high freq|amplitude"
+    r"|horiz|vert|axial|radial|board\b"
+    r"|\bside\b|\b[mpf]?(n?de|[io]b)( [hvaxyz])?$|^\d [hva]$|^([xyzhv]|ch(annel)? \d+)( level)?$"
     rf"|^((bearing|sound|noise|{EQUIPMENT}) )?level\b"
 )
 
@@ -170,6 +178,11 @@ _LIKELY = re.compile(  # these say vibration only if nothing else is named
 def _named(text: str) -> str:
     text = _PLACE.sub("side", text)
     return next((kind for kind, pattern in _NAMES.items() if re.search(pattern, text)), "")
+
+
+def named_kind(name: str) -> str:
+    "The kind that a name says outright, if any."
+    return _named(words(name))
 
 
 def reading_kind(name: str, unit: str = "") -> str:
@@ -208,7 +221,10 @@ def heading_kind(name: str, unit: str = "") -> tuple[str, str]:
     if named in ("rate", "interval", "unit"):
         return named, "name"
     kind, basis = (found, "unit") if (found := _by_unit(named, known)) else (named, "name")
-    if _LIMIT.search(text) or (kind == "temperature" and re.search(_NOT_AT_BEARING, text)):
+    height = text == "level" and known.quantity == "length"
+    if height or _NOT_MEASURED.search(_PLACE.sub("side", text)):
+        return "ignore", "name"
+    if kind == "temperature" and re.search(_NOT_AT_BEARING, text):
         return "ignore", "name"
     if not kind and not _LIKELY.search(_PLACE.sub("side", text)):
         basis = "unit" if known.quantity in ("decibel", "sound") else NO_HINT

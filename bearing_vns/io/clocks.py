@@ -36,7 +36,8 @@ _FIELDS |= {"b": MONTH, "B": MONTH, "j": r"\d{1,3}", "f": r"\d{1,6}", "z": r"Z|[
 _FIELDS |= dict.fromkeys("aApZ", "[a-z]+")
 _BARE_CLOCK = (  # as in a file's name
     r"(?:(?:[T_ ./-]|[_ ]-?[_ ]|[_ ]at[_ ]){0,2}(?P<H>[01]\d|2[0-3]|\d(?=[h._-]\d\d))"
-    r"(?:[h_.-]?(?P<M>[0-5]\d)(?:[m_.-]?(?P<S>[0-5]\d)(?:\.?(?P<f>\d{3,6}))?)?|(?<=\d{8}))"
+    r"(?:[h_.-]?(?P<M>[0-5]\d)(?:[m_.-]?(?P<S>[0-5]\d)(?:\.?(?P<f>\d{3,6}))?)?"
+    r"|(?<=\d{8})|(?=[ap]m))"
     r"(?:[_ -]?(?P<p>[ap])m)?(?![\d]|rpm|hz))?"
 )
 _CLOCK = re.compile(
@@ -59,6 +60,8 @@ def _time_of_day(
 
 def _without_clock(text: str) -> tuple[str, float]:
     "The text without a time of day written with colons, and that time in seconds, in UTC."
+    if "." in text or "d" in text:  # as `11:00.003`, in minutes and seconds, or `0 days 00:11:00`
+        text = re.sub(r"^(?=\d\d:\d\d\.\d+$)", "0:", text.removeprefix("0 days "))
     if ":" not in text or not (found := _CLOCK.search(text)):
         return text, 0.0
     *clock, sign, hours, minutes = found.groups()
@@ -128,6 +131,7 @@ def _spellings(*orders: str) -> list[str]:
 _WHOLE = _spellings("Ymd", "dmY", "mdY") + ["%Y-%b-%d", "%d-%b-%Y", "%b-%d-%Y"]
 _SHORT = _spellings("dmy", "mdy", "ymd") + ["%d-%b-%y", "%b-%d-%y", "%y-%b-%d"]
 _MONTHS = ["%Y-%m", "%m-%Y", "%b-%Y", "%Y-%b", "%Y%m", "%b-%y"]
+_YEARLESS = ["%b-%d", "%d-%b"]
 
 
 def _fitting(
@@ -212,7 +216,10 @@ def parse_dates(texts: Sequence[str], spelling: str | None = None, points: int =
     days = {day: i for i, day in enumerate(dict.fromkeys(day for day, _ in cells.values()))}
     rows = np.array([days[cells[text][0]] for text in texts])
     clock = np.array([cells[text][1] for text in texts])
-    for spellings in [[spelling]] if spelling else (_WHOLE, _SHORT, _MONTHS):
+    # `Mar 31` is a day and not a year, if a month comes with many such numbers.
+    yearless = len(days) > 4 * len({re.sub(r"\d", "", day) for day in days})
+    tiers = [_WHOLE, _SHORT, _MONTHS[:-1], _YEARLESS if yearless else _MONTHS[-1:]]
+    for spellings in [[spelling]] if spelling else tiers:
         if found := _fitting(list(days), spellings, whole=not spelling, share=1 / 3):
             times = [dates.seconds[rows] + clock for dates in found]
             return np.asarray(times[_choose(found, times, texts, points - 1)])
@@ -266,7 +273,10 @@ def has_dates(texts: Sequence[str]) -> bool:
         return True
     return any(re.search(r"\d\d", day) for day in days) and bool(
         _fitting(
-            days, [s for s in _WHOLE + _SHORT + _MONTHS if "-" in s or s == "%Y%m%d"], True, 0.5
+            days,
+            [s for s in _WHOLE + _SHORT + _MONTHS if "-" in s or s == "%Y%m%d"] + _YEARLESS,
+            True,
+            0.5,
         )
     )
 
@@ -280,7 +290,11 @@ def in_seconds(column: Column, spelling: str | None = None, points: int = 1) -> 
     "A time column in seconds, and what it was: `dates`, `elapsed`, or numbers with `no unit`."
     if column.text is not None:
         if not is_time_of_day(column):
-            return parse_dates(column.text, spelling, points), "dates"
+            seconds = parse_dates(column.text, spelling, points)
+            if not (known := seconds < -60 * YEAR).any():
+                return seconds, "dates"
+            seconds[known] = np.unwrap(seconds[known], period=YEAR)  # they have no year
+            return seconds, "elapsed"
         clock = np.array(
             [
                 t if text and not rest else np.nan
@@ -304,15 +318,22 @@ def in_seconds(column: Column, spelling: str | None = None, points: int = 1) -> 
         if 1e9 < typical * size < 2e9 and not spelling:
             return values * size, "dates"
     dated = re.search("date|datum", words(column.name))
-    if dated and 30_000 < typical < 70_000 and not spelling:  # days since 30 December 1899
-        return ((values - 25_569) * DAY).round(3), "dates"
-    if (dated or spelling) and typical > 1e4 or 1e6 < typical < 3.2e7 and not (some % 1 > 0).any():
+    ordered = (dated or column.kind != "time") and not _turns(values) and not spelling
+    if (dated and 30_000 < typical < 70_000 and not spelling) or (
+        ordered and 40_000 < typical < 50_000
+    ):
+        return ((values - 25_569) * DAY).round(3), "dates"  # days since 30 December 1899
+    if typical > 1e4 and not (some % 1 > 0).any():
         digits = len(f"{np.nanmax(values):.0f}")
 
         def written(numbers: Floats) -> list[str]:
             return [f"{x:0{digits + digits % 2}.0f}" if x == x else "" for x in numbers.tolist()]
 
-        if dated or spelling or _fitting(written(some[some == some]), _WHOLE, True, 0.95):
+        if (
+            dated
+            or spelling
+            or _fitting(written(some[some == some]), _WHOLE + _SHORT * bool(ordered), True, 0.95)
+        ):
             seconds = parse_dates(written(values), spelling, points)
             if np.isfinite(seconds).sum() > 0.9 * np.isfinite(values).sum():
                 return seconds, "dates"
@@ -353,16 +374,18 @@ def rate_from_clock(seconds: Floats) -> tuple[float, str]:
     usual = np.quantile(steps[steps > 0], 0.9)
     for longest in (1.5 * usual, 10 * usual):
         breaks = np.flatnonzero(~((steps >= 0) & (steps <= longest))) + 1
-        if 0 < len(breaks) <= max(1, len(steps) / 50):
+        if 0 < len(breaks) <= max(1, len(steps) / 10):
             segment = max(np.split(seconds, breaks), key=len)
             rate, even = _fitted_rate(segment) if len(segment) > 2 else (np.nan, False)
-            if even or longest > 2 * usual:
+            # Many long breaks are a buffer's samples, stamped as it is emptied.
+            rare = len(breaks) <= max(1, len(steps) / 50) or (even and rate < 2 * fs)
+            if rare and (even or longest > 2 * usual):
                 where = f"at sample {breaks[0]}" + f" and {len(breaks) - 1} more" * (
                     len(breaks) > 1
                 )
                 return (
                     rate,
-                    f"the clock is uneven: it breaks {where}, and otherwise gives {rate:g} Hz",
+                    f"the clock is uneven: it breaks {where}, and between gives {rate:g} Hz",
                 )
     if not (steps >= 0).all():
         return (

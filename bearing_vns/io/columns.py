@@ -201,7 +201,7 @@ def with_units(columns: list[Column], settings: Sequence[Column]) -> list[Column
 def with_unit(column: Column, unit: str) -> Column:
     "The unit may change the kind, unless the user or the format gave that."
     return replace(
-        column, unit=unit, kind=column.kind if column.basis in ("user", "format") else ""
+        column, unit=unit, kind=column.kind if column.basis in ("user", "format", "values") else ""
     )
 
 # %% ../../nbs/internals/700_columns.ipynb #52c765ee
@@ -232,9 +232,14 @@ def one_part(columns: list[Column], channel: Channel) -> tuple[list[Column], Cha
 def refuse_spectrum(columns: Sequence[Column]) -> None:
     titled = any(c.kind == "spectrum" for c in columns)  # the text above the table says so
     series = [c for c in columns if c.is_series]
-    for c in series:
-        axis = c.kind == "frequency" or (titled and c is series[0] and c.kind in VIBRATION)
-        if axis and len(c.values) >= 16 and (np.diff(c.values) > 0).all():
+    longest = max((len(c.values) for c in series), default=0)
+    for c in (c for c in series if len(c.values) == longest >= 8):
+        leads = c is series[0] and (c.kind == "speed" or (titled and c.kind in VIBRATION))
+        if not (c.kind == "frequency" or (leads and all(s.kind != "time" for s in columns))):
+            continue
+        steps = np.sign(np.diff(c.values))
+        signed = c.kind == "speed" and any((s.values < 0).any() for s in series)
+        if abs(steps.sum()) > 0.8 * np.abs(steps).sum() > 0.2 * len(steps) and not signed:
             cause = f"it is a spectrum: its rows lie along {c.name or 'a frequency'}"
             raise InputError(
                 cause, "Export the time waveform, or the overall level of each reading."

@@ -76,12 +76,17 @@ def read_tdms(path: Path) -> list[Column]:
     return columns
 
 
+def _axis_unit(facts: Mapping[str, Any]) -> str:
+    name, unit = split_unit(facts.get("wf_xunit_string") or "s")
+    return unit or ("s" if name.lower() == "time" else name)
+
+
 def _tdms_channel(channel: Any, n: int) -> list[Column]:
     facts, (name, unit) = channel.properties, split_unit(channel.name)
     unit = facts.get("unit_string") or facts.get("NI_UnitDescription") or unit
     step, (axis, scale, _) = (
         facts.get("wf_increment", 1),
-        unit_of(facts.get("wf_xunit_string") or "s"),
+        unit_of(_axis_unit(facts)),
     )
     if axis != "time" or channel.dtype.kind == "c":
         return [unread(name, "complex" if axis == "time" else "a spectrum")]

@@ -21,7 +21,10 @@ from bearing_vns.data.kinds import (
     READINGS,
     VIBRATION,
     heading_kind,
+    named_kind,
+    reading_kind,
     split_unit,
+    unit_of,
     words,
 )
 from bearing_vns.io.columns import (
@@ -62,44 +65,28 @@ class Labels:
         places = {name: i for i, name in enumerate(first.values())}
         numbers = {cell: places[name] for cell, name in spelt.items()} | {"": -1}
         codes = np.fromiter(map(numbers.__getitem__, cells), np.intp, len(cells))
-        if (codes < 0).mean() > 0.2 and codes[0] >= 0 and column.basis != NO_HINT:  # merged cells
+        merged = (codes < 0).mean() > 0.2 or len(places) == 1  # a blank is then the label above
+        if merged and codes[0] >= 0 and column.kind in ("machine", "point"):
             codes = codes[np.maximum.accumulate(np.where(codes < 0, 0, np.arange(len(codes))))]
         return Labels(column, list(places), codes)
 
-    def take_turns(self, seconds: Floats | None) -> bool:
-        if (
-            len(self.names) < 2
-            or (self.codes < 0).mean() > 0.2
-            or any(map(_VERDICT.fullmatch, self.names))
-        ):
-            return False
-        if seconds is None:
-            return True
-        first, last = np.full(len(self.names) + 1, np.inf), np.full(len(self.names) + 1, -np.inf)
-        np.fmin.at(first, self.codes, seconds)
-        np.fmax.at(last, self.codes, seconds)
-        spans = (last - first)[:-1].clip(0)
-        return bool(spans.sum() > 1.25 * (np.nanmax(seconds) - np.nanmin(seconds)))
-
 
 def _repeating(columns: Sequence[Column]) -> list[Labels]:
-    "The columns that could label the rows."
-    named = [
+    "The columns that could label the rows, machines first."
+    columns = [
         c
         for c in columns
-        if c.kind in ("machine", "point", "quantity")
-        and (c.text or c.basis == "user" or not np.nan_to_num(c.values % 1).any())
+        if c.kind in ("machine", "point") or c.basis != "user" or c.kind == "quantity"
     ]
-    others = [
-        c
-        for c in columns
-        if c.text and c.kind in (*VIBRATION, "counter", "unit") and c.basis != "user"
+    columns = [
+        c for c in columns if c.text or c.kind in ("machine", "point") or words(c.name) == "id"
     ]
-    found = map(Labels.of, sorted(named, key=lambda c: c.kind != "machine") + others)
+    found = map(Labels.of, sorted(columns, key=lambda c: c.kind != "machine"))
     return [
         x
         for x in found
-        if x.names and (len(x.names) <= len(x.codes) / 2 or _surely_labels(x.column))
+        if x.names
+        and (len(x.names) <= len(x.codes) / (2 if x.column.text else 5) or _surely_labels(x.column))
     ]
 
 
@@ -115,39 +102,66 @@ def _groups(labels: Sequence[Labels], rows: Ints) -> list[Ints]:
         return [rows]
     key = np.zeros(len(rows), np.intp)
     for x in labels:
-        ranks = np.r_[
-            np.argsort(
-                np.argsort(
-                    [re.sub(r"\d+", lambda m: m[0].zfill(12), n.casefold()) for n in x.names]
-                )
-            ),
-            -1,
-        ]
+        padded = [re.sub(r"\d+", lambda m: m[0].zfill(12), name.casefold()) for name in x.names]
+        ranks = np.r_[np.argsort(np.argsort(padded)), -1]
         key = np.unique(key * (len(x.names) + 1) + ranks[x.codes[rows]], return_inverse=True)[1]
     order = np.argsort(key, kind="stable")
     return np.split(rows[order], np.flatnonzero(np.diff(key[order])) + 1)
 
 
-def _point_labels(labels: Sequence[Labels], seconds: Floats | None) -> list[Labels]:
+def _steps(groups: Sequence[Ints], seconds: Floats, levels: Floats) -> tuple[float, float]:
+    "From each row to the next in its group: the short steps of time, and the mean step of level."
+    groups = [rows[np.argsort(seconds[rows], kind="stable")] for rows in groups]
+    times, changes = (
+        np.concatenate([np.diff(x[rows]) for rows in groups]) for x in (seconds, levels)
+    )
+    times, changes = times[np.isfinite(times)], np.abs(changes[np.isfinite(changes)])
+    if not len(times) or not len(changes):
+        return 0.0, np.inf
+    return float(np.quantile(times, 0.3)), float(changes.mean())
+
+
+def _parts_points(x: Labels, chosen: list[Labels], seconds: Floats | None, levels: Floats) -> bool:
+    "Whether this label tells apart points that those `chosen` leave together."
+    rows, verdicts = np.arange(len(levels)), any(map(_VERDICT.fullmatch, x.names))
+    if (x.codes < 0).mean() > 0.2:
+        return False
+    if seconds is None:
+        return x.column.kind != "ignore" and not verdicts
+    before, after = (
+        _steps(_groups(labels, rows), seconds, levels) for labels in (chosen, [*chosen, x])
+    )
+    on_a_round = after[0] > 5 * len(x.names) * before[0]
+    turns = np.count_nonzero(np.diff(x.codes[np.argsort(seconds, kind="stable")])) > len(rows) / 10
+    smoother = turns and after[1] < 0.6 * before[1]
+    return bool(on_a_round or (smoother and not verdicts and x.column.kind != "ignore"))
+
+
+def _point_labels(
+    labels: Sequence[Labels], seconds: Floats | None, levels: Floats, sorts: list[Labels]
+) -> list[Labels]:
     "Those that name a machine or a point. One that only repeats another is passed over."
-    named = [x for x in labels if x.column.kind in ("machine", "point")]
-    others = [
-        x for x in labels if x.column.kind in (*VIBRATION, "counter") and x.take_turns(seconds)
-    ]
-    if named and seconds is not None:  # then another label is needed only to part equal times
-        rows = np.arange(len(seconds))
-        if sum(len(np.unique(seconds[g])) for g in _groups(named, rows)) > 0.75 * len(rows):
-            others = []
-    chosen, count = list[Labels](), 1
-    for x in named + others:
+    chosen, count, named = list[Labels](), 1, ("machine", "point")
+    for x in sorted(labels, key=lambda x: x.column.kind not in named):
         split = len(_groups([*chosen, x], np.arange(len(x.codes))))
-        if split > count or x.column.kind not in (
-            *VIBRATION,
-            "counter",
-            *(y.column.kind for y in chosen),
-        ):
+        if x.column.kind in named:
+            wanted = split > count or all(x.column.kind != y.column.kind for y in chosen)
+        else:
+            wanted = split > count and _parts_points(x, chosen + sorts, seconds, levels)
+        if wanted:
             chosen, count = [*chosen, x], split
     return chosen
+
+
+def _says_what_is_measured(x: Labels) -> bool:
+    "Whether its labels are units, or quantities such as `Velocity`."
+    if x.column.kind == "unit":
+        return sum(bool(unit_of(name).quantity) for name in x.names) > len(x.names) / 2
+    known = (
+        named_kind(name) in ("vibration", *CONDITION_KINDS) or reading_kind(name)
+        for name in x.names
+    )
+    return x.column.kind == "quantity" and (any(known) or x.column.basis == "user")
 
 # %% ../../nbs/internals/748_long_tables.ipynb #37f86f46
 def _by_quantity(value: Column, labels: Sequence[Labels], rows: Ints) -> list[tuple[Column, Ints]]:
@@ -229,17 +243,16 @@ class LongTable:
         return math.prod(len(x.names) for x in self.repeating if x.column.kind != "ignore")
 
     def points(self, seconds: Floats | None) -> list[Point]:
-        names = _point_labels(self.repeating, seconds)
-        numbers = [
-            c for c in self.columns if c.text is None and all(c is not x.column for x in names)
-        ]
+        labelling = [x.column for x in self.repeating if x.column.kind in ("machine", "point")]
+        numbers = [c for c in self.columns if c.text is None and all(c is not x for x in labelling)]
         if not numbers:
             raise InputError("it has no column of vibration levels", "Add one headed rms or level.")
         value = _value_column(numbers)
-        wanted = (
-            () if value is None else ("unit", "quantity") if value.basis == NO_HINT else ("unit",)
-        )
-        sorts = [x for x in self.repeating if x.column.kind in wanted and x.column.text]
+        sorts = [x for x in self.repeating if value and _says_what_is_measured(x)]
+        first = min(numbers, key=lambda c: (c.kind not in VIBRATION, c.basis == NO_HINT)).values
+        others = [x for x in self.repeating if all(x is not y for y in sorts)]
+        names = _point_labels(others, seconds, np.log(np.where(first > 0, first, np.nan)), sorts)
+        numbers = [c for c in numbers if all(c is not x.column for x in names)]
         named = np.all(
             [np.ones(len(numbers[0].values), bool), *(x.codes >= 0 for x in names)], axis=0
         )

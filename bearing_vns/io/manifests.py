@@ -23,11 +23,11 @@ from ..data.recording import Channel, Recording, pick_channels
 from .columns import Column, in_standard_unit
 from .cwru import CwruRecord, cwru_catalogue, read_cwru
 from .file_names import NOT_DATA, by_number
+from .metadata import parse_setting
 from .named_tables import name_of, one_spelling, read_cells
 from .public_sets import read_paderborn
 from .recordings import WITH_CURRENT
 from .sources import read_recording
-from .table_finder import parse_setting
 
 # %% auto #0
 __all__ = ['Entry', 'entries_of', 'setting_column', 'is_speed_column']

@@ -29,7 +29,7 @@ from bearing_vns.data.kinds import (
 )
 from ..data.recording import Channel, pick_channels
 from ..data.run import Run, unbroken
-from .clocks import DAY, YEAR, date_at, has_dates, in_seconds, is_time_of_day
+from .clocks import DAY, MONTH, YEAR, date_at, has_dates, in_seconds, is_time_of_day
 from bearing_vns.io.columns import (
     Column,
     Hints,
@@ -48,11 +48,16 @@ from .table_finder import SUMMARY
 __all__ = ['runs_from', 'joined', 'is_recording']
 
 # %% ../../nbs/internals/750_readings.ipynb #f3c98c45
+_DATE_LIKE = re.compile(
+    rf"(?i)\b\d\d?\W.*\b(19|20)\d\d\b|^\d\d?(/\d\d|\W?({MONTH}))$|^({MONTH})\W*\d\d?\b"
+)
+
+
 def _is_dated(column: Column) -> bool:
     if column.text is not None:
         return has_dates(column.text) and not is_time_of_day(column)
     some = column.values[:: 1 + len(column.values) // 50]
-    if column.kind != "time" and not np.nanmin(some, initial=np.inf) > 1e6:
+    if column.kind != "time" and not np.nanmin(some, initial=np.inf) > 1e4:
         return False
     with suppress(InputError):
         return in_seconds(replace(column, values=some))[1] == "dates"
@@ -80,28 +85,32 @@ def _time_columns(columns: Sequence[Column]) -> list[Column]:
     unnamed = [c for c in unnamed if c.text or c.basis == NO_HINT]
     found = _calendar(named) + named + [c for c in unnamed if _is_dated(c) or is_time_of_day(c)]
     # Dates in a spelling that we cannot read must be refused, or the rows might be newest first.
-    found = found or [
-        c
-        for c in unnamed
-        if c.text and all(re.search(r"\b\d\d?\W.*\b(19|20)\d\d\b", t) for t in c.text[:5])
-    ]
+    found = found or [c for c in unnamed if c.text and all(map(_DATE_LIKE.search, c.text[:5]))]
     if not found:
         return []
 
     def rank(c: Column) -> tuple[bool, ...]:
-        varies = len({*c.text[:5000]}) > 1 if c.text else np.nanmax(c.values) > np.nanmin(c.values)
-        return (
-            c.basis == "user",
-            varies or _is_dated(c) and any(map(is_time_of_day, found)),
-            _is_dated(c),
-            c.kind == "time",
+        "A date of service or of installation seldom changes."
+        distinct = len({*c.text}) if c.text else len(np.unique(c.values))
+        varies = (
+            distinct >= min(10, len(c.values) / 2) or len(found) < 3 and any(map(_is_hour, found))
         )
+        return c.basis == "user", varies, _is_dated(c), c.kind == "time"
 
-    best = max(found, key=rank)
+    best = max(found, key=rank) if found[1:] else found[0]
+    twins = (c for c in found if c.name == best.name != "" and c.text is not None and c is not best)
+    if any((abs(in_seconds(c)[0] - in_seconds(best)[0]) > DAY).any() for c in twins):
+        cause = f"its columns headed {best.name!r} give different times"
+        raise InputError(cause, "Give each measurement point its own rows, or its own file.")
     if is_time_of_day(best):
         return [*filter(_is_dated, found)][:1] + [best]
-    hours = [c for c in found if is_time_of_day(c) or (c.basis, c.unit) == ("format", "s")]
-    return [best, *hours[:1]] if _is_dated(best) else [best]
+    return [best, *filter(_is_hour, found)][:2] if _is_dated(best) else [best]
+
+
+def _is_hour(column: Column) -> bool:
+    "Whether it gives the time of day."
+    counted = words(column.name) == "hour" and not (column.values >= 24).any()
+    return is_time_of_day(column) or counted or (column.basis, column.unit) == ("format", "s")
 
 
 def _clock(times: list[Column], date_format: str | None, points: int) -> tuple[Floats, str]:
@@ -333,6 +342,18 @@ def _rectangle(columns: list[Column], missed: list[Taken]) -> tuple[list[Column]
     return [c for c in with_units(columns, columns) if len(c.values) == n], short
 
 
+def _dates_down(columns: list[Column]) -> list[Column]:
+    "A table that has a row for each point and a column for each date, with a row for each reading."
+    read = [c for c in columns if c.text is None and re.search(r"\d\W|\d{8}", c.name)]
+    if len(read) < 5 or not has_dates([c.name for c in read]):
+        return columns
+    values, labels = np.concatenate([c.values for c in read]), [c for c in columns if c.text]
+    blank, dates = np.full(len(values), np.nan), [c.name for c in read for _ in c.values]
+    labels = [replace(c, values=blank, text=[*(c.text or ())] * len(read)) for c in labels]
+    labels[:1] = [c if c.kind == "machine" else replace(c, kind="point") for c in labels[:1]]
+    return [Column("date", blank, text=dates), *labels, Column("reading", values)]
+
+
 def _columns_taken(columns: list[Column], times: list[Column], table: LongTable) -> list[Taken]:
     "How the columns of time and of text were taken."
     taken = [
@@ -363,7 +384,7 @@ def runs_from(columns: list[Column], name: str, hints: Hints, growing: bool = Fa
     columns, short = _rectangle(columns, missed)
     if cut:
         columns = [replace(c, values=c.values[:-1], text=c.text and c.text[:-1]) for c in columns]
-    times = _time_columns(columns)
+    times = _time_columns(columns := _dates_down(columns))
     table = LongTable([c for c in columns if not any(c is t for t in times)])
     seconds, clock = _clock(times, hints.date_format, table.most_points) if times else (None, "")
     points = table.points(seconds)
@@ -374,7 +395,12 @@ def runs_from(columns: list[Column], name: str, hints: Hints, growing: bool = Fa
         others = []
     else:
         points = [point for point in points if point.vibrates]
+    doubt = "the last row looks half written, and is left for next time" * cut
     if len(unnamed := table.unlabelled):
+        when = np.arange(len(columns[0].values)) if seconds is None else np.nan_to_num(seconds)
+        doubt = doubt or "the newest rows name no measurement point" * bool(
+            when[unnamed].max() == when.max()
+        )
         notes.append(
             f"Rows that name no measurement point are left out: {listed([*map(str, unnamed)])}."
         )
@@ -383,7 +409,7 @@ def runs_from(columns: list[Column], name: str, hints: Hints, growing: bool = Fa
         0,
         notes=tuple(notes),
         columns=(*_columns_taken(columns, times, table), *short, *missed, *others),
-        doubt="the last row looks half written, and is left for next time" * cut,
+        doubt=doubt,
     )
     files = next((c.text for c in columns if _names_files(c)), None)
     several = len(points) + len(others) > 1

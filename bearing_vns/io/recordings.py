@@ -18,6 +18,7 @@ from ..base.limits import within_memory
 from ..data.bearing import Bearing
 from bearing_vns.data.kinds import (
     NO_HINT,
+    READINGS,
     VIBRATION,
     Taken,
     channel_kind,
@@ -127,7 +128,11 @@ def _clock_rate(clocks: Sequence[Column], date_format: str | None) -> tuple[floa
 def _rate(hints: Hints, signal: Column, columns: Sequence[Column]) -> tuple[float, list[str]]:
     clocks = [c for c in columns if c.kind == "time" and len(c.values) == len(signal.values)]
     for told in (c.text[0] for c in columns if c.kind == "time unit" and c.text):
-        clocks = [c if c.unit else replace(c, unit=told) for c in clocks]
+        counts = [len(clocks) > 1 and not (c.values[:100] % 1).any() for c in clocks]
+        clocks = [
+            c if c.unit or count else replace(c, unit=told)
+            for c, count in zip(clocks, counts, strict=True)
+        ]
     fs, stated = hints.fs or signal.fs, stated_rates(columns)
     try:
         ticking, flaw = _clock_rate(clocks, hints.date_format)
@@ -226,23 +231,31 @@ def _speed(columns: Sequence[Column], n: int, fs: float) -> tuple[Floats | None,
     return np.interp(np.arange(n) / fs, known / rate, speed[known]), []
 
 # %% ../../nbs/internals/745_recordings.ipynb #d498e858
-def _without_cut_row(columns: list[Column]) -> list[Column]:
-    signals = [c.values for c in columns if c.is_series and c.kind in VIBRATION]
-    if not signals or not any(c.kind in ("cut", "short") for c in columns):
+def _whole_rows(columns: list[Column]) -> list[Column]:
+    signals = [c for c in columns if c.is_series and c.kind in VIBRATION]
+    if not signals:
         return columns
-    n = len(signals[0]) - 1
-    trimmed = [
-        replace(
-            c,
-            values=c.values[:n],
-            text=c.text and c.text[:n],
-            strays={i: s for i, s in c.strays.items() if i < n},
+    n = len(signals[0].values)
+    start = 0
+    if np.isnan(signals[-1].values[0]) and not any(c.strays for c in signals):
+        waves = [
+            c.values[:8] for c in signals if len(c.values) == n and not _only_rises(c.values[8:])
+        ]
+        start = int(np.argmax(np.isfinite(waves).any(axis=0))) if waves else 0
+    stop = n - any(c.kind in ("cut", "short") for c in columns)
+    if (start, stop) == (0, n):
+        return columns
+
+    def trimmed(c: Column) -> Column:
+        strays = {i - start: cell for i, cell in c.strays.items() if i < stop}
+        return replace(
+            c, values=c.values[start:stop], text=c.text and c.text[start:stop], strays=strays
         )
-        if len(c.values) == n + 1
-        else c
-        for c in columns
-    ]
-    return [*trimmed, remark("The last row is incomplete, and is left out.")]
+
+    note = (
+        f"Incomplete rows at its {'end' if stop < n else 'start'} are left out: {n - stop + start}."
+    )
+    return [*(trimmed(c) if len(c.values) == n else c for c in columns), remark(note)]
 
 
 def _refuse_text(columns: Sequence[Column], channel: Channel) -> None:
@@ -301,9 +314,14 @@ def recording_from(
     refuse_spectrum(columns)
     if has_split_clock(table := [c for c in columns if len(c.values) > 1]):
         columns = _join_clock(table) + [c for c in columns if len(c.values) <= 1]
-    columns = with_channel_kinds(_without_cut_row(columns))
+    columns = with_channel_kinds(_whole_rows(columns))
     _refuse_text(columns, channel)
-    series = _channels(with_units(columns, columns))
+    series = _channels(
+        [
+            replace(c, kind="vibration") if c.kind in READINGS else c
+            for c in with_units(columns, columns)
+        ]
+    )
     notes, missed = remarks_in(columns)
     if not (signals := _signals(series, channel, pulses)):
         held = [c.name for c in series] + [f"{t.name}, which is {t.left_out}" for t in missed]

@@ -100,7 +100,7 @@ def _joined_tables(folder: Path, series: Series, name: str, hints: Hints) -> lis
         raise InputError("its files are tables of readings, not snapshots", cure)
     tables = [read_columns(folder / file) for file in series.names]
     for table, date in zip(tables, series.places, strict=True):
-        if series.dated and max(len(c.values) for c in table) == 1:
+        if series.dated and all(len(c.values) <= 1 for c in table):
             table.append(Column("date of the file", np.array([date]), DATE, kind="time"))
     return runs_from(joined(tables) if tables[1:] else tables[0], name, hints)
 
@@ -286,7 +286,7 @@ def read_any(
                 "If it is a manifest, give it to the fleet in place of the folder.",
             )
         recording = kind == "recording" if kind else is_recording(columns, hints)
-        long = max(len(c.values) for c in columns) >= 1024 and all(
+        long = any(len(c.values) >= 1024 for c in columns) and all(
             c.kind != "time" for c in columns
         )
         if recording is None and hints.fs and growing and long:

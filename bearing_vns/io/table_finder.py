@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -19,11 +19,12 @@ import numpy as np
 from ..base.errors import InputError
 from ..base.limits import check_columns
 from ..data.kinds import split_unit, unit_of
-from .columns import SIGNAL_QUANTITIES, Column, remark
+from .columns import Column
+from .metadata import settings_in
 
 # %% auto #0
 __all__ = ['HEAD_LINES', 'MISSING', 'SUMMARY', 'split_cells', 'cell_kind', 'is_unit', 'find_separator', 'Layout', 'find_layout',
-           'spread', 'parse_setting', 'settings_in']
+           'spread']
 
 # %% ../../nbs/internals/705_table_finder.ipynb #ebadee38
 HEAD_LINES = 2000  # the rows must begin within these
@@ -152,7 +153,9 @@ def _is_spoilt(cells: Sequence[str], usual: Sequence[str]) -> bool:
     "Whether an unlike row still belongs to the block, as one with `OVER` in it does."
     if not _agreement(cells, usual)[0] or SUMMARY.fullmatch(next(filter(None, cells))):
         return False
-    label = usual[0] == "number" and cell_kind(cells[0]) != "number"
+    if usual[0] in ("number", "date") and cell_kind(cells[0]) == usual[0]:
+        return True
+    label = usual[0] == "number" and cell_kind(cells[0]) != "missing"
     return not label and not settings_in([" ".join(cells)])
 
 # %% ../../nbs/internals/705_table_finder.ipynb #f5e3e7b8
@@ -183,6 +186,16 @@ def _past_stubs(rows: _Rows, streak: list[int], usual: Sequence[str]) -> int:
     cells, later = [cell for cell in rows[full] if cell], [i for i in streak if i > full]
     counted = len(cells) > 1 and cells == [str(i) for i in range(len(cells))]
     fractions = any(re.search(r"\d[.,]\d", cell) for i in later for cell in rows[i])
+    if len(usual) == 1 and fractions:  # a rate and a count may stand above one column
+        return next(
+            (
+                i
+                for i in streak
+                if not re.fullmatch(r"[1-9]\d{2,}", rows[i][0])
+                or re.match(r"-?\d{2}", rows[streak[-1]][0])
+            ),
+            full,
+        )
     return later[0] if counted and fractions else full
 
 
@@ -209,9 +222,17 @@ def _headings(above: list[list[str]], usual: Sequence[str]) -> tuple[int | None,
             if named:
                 break
             continue
-        own = cells[1:width] if len(cells) >= width > 1 else cells[:width]
+        own = [cell for cell in cells[1 if width > 1 else 0 : width] if cell]
+        given = [unit_of(cell).quantity for cell in own if is_unit(cell)]
         headed = any(len(row) >= width for row in above[:i])
-        if units is None and not named and headed and all(map(is_unit, own)) and any(cells):
+        timed = len(given) > 1 and set(given) == {"time"}  # the unit of each channel's time axis
+        if (
+            units is None
+            and headed
+            and len(given) > len(own) / 2
+            and not timed
+            or (not own and cells[0] and is_unit(cells[0]))
+        ):
             units = i
         elif _is_heading(cells, usual):
             named.append(i)
@@ -255,14 +276,24 @@ class Layout:
 
     def footer(self, tail: Sequence[str]) -> int:
         "How many of these last lines stand below the block."
+        summary = 0  # rows such as `Count,90` belong to the footer if they follow `Average,3.3`
         for count, line in enumerate(reversed(tail)):
             cells = split_cells(line, self.separator)
-            summary = SUMMARY.fullmatch(next(filter(None, cells), ""))
-            if not summary and (_is_like(cells, self.usual) or _is_spoilt(cells, self.usual)):
-                return count
-            if cells and len(self.usual) == 1 and tail.count(line) > 1:
-                return count  # a sensor that keeps saying ERROR gives rows, not a footer
-        return 0
+            if SUMMARY.fullmatch(next(filter(None, cells), "")):
+                summary = count + 1
+            elif _is_like(cells, self.usual) or (
+                len(self.usual) == 1 and cells and tail.count(line) > 1
+            ):
+                break  # a sensor that keeps saying ERROR gives rows, not a footer
+        else:
+            return 0
+        below = (split_cells(line, self.separator) for line in reversed(tail))
+        spoilt = (
+            i
+            for i, cells in enumerate(islice(below, count))
+            if i >= summary and _is_spoilt(cells, self.usual)
+        )
+        return next(spoilt, count)
 
 
 def _as_heading(cells: list[str], line: str, separator: str, width: int) -> list[str]:
@@ -315,73 +346,3 @@ def find_layout(head: Sequence[str], sample: Sequence[str] = (), separator: str 
 def spread(lines: Sequence[Any], count: int = 24) -> Sequence[Any]:
     "Some of the lines, evenly spread. A short file gives all of them."
     return lines[:: 1 if len(lines) < 8 * count else len(lines) // count]
-
-# %% ../../nbs/internals/705_table_finder.ipynb #0a38c992
-def parse_setting(text: str, decimal: str = "", thousands: bool = True) -> list[float]:
-    "The one or two values that a number in a header may stand for."
-    text = re.sub(r"[\s']", "", text).rstrip(".,")
-    text = re.sub(r"^([\d.]{3,})(,\1)+$", r"\1", text)  # once for each channel
-    if found := re.fullmatch(r"([1-9]\d{0,2})([.,])(\d{3})((?!\2)[.,]\d+)?", text):
-        whole, mark, group, fraction = found.groups("")
-        small, large = float(f"{whole}.{group}"), float(whole + group + fraction.replace(",", "."))
-        if fraction or not thousands:
-            return [large if fraction else small]
-        if len(whole) == 3:  # a rate of 100 kHz or more is a round number
-            return [large if group.endswith("00") and mark != (decimal or ".") else small]
-        if mark != decimal:
-            return [large]
-        return [small, large] if group.endswith("0") else [small]
-    return [float(re.split(r"(?<=\d)[.,](?=\d+[.,])|$", text)[0].replace(",", "."))]
-
-
-_VALUE = r"(?P<n>\d{1,3}(?:[ '\u00a0\u202f]\d{3})+(?![\d.,])|\d(?:[\d.,]*\d)?(?:e[-+]?\d+)?)"
-_PATTERNS = {  # the first that matches a line counts
-    "fs": [
-        r"\b(?:fs(?!\W*[\d.]+ ?(?:g|m?v)\b)|"  # FS: 16 g is the full scale
-        r"odr|abtast(?:rate|frequenz)|(?:sampl\w*|scan|data|acq\w*)[ _]?(?:rate|freq\w*))[\W_]*?"
-        rf"(?:in )?(?P<before>k?hz|k?sa?/s|k?sps)?\W*{_VALUE}[\s,;\"(\[]*"
-        r"(?P<after>[km](?=hz|sa|s/|sps)|k\b)?"
-    ],
-    "dt": [
-        r"(?:\b(?:dt|delta[ _]?t|time[ _]?step|"
-        r"(?:t|x|time|sampl\w*)[ _]?(?:interval|period|incr\w*))"
-        rf"|^\W*increment)[\W_]*?(?P<before>[mµμun]?s|sec)?\W*{_VALUE}[\s,;\"(\[]*"
-        r"(?P<after>[mµμun]?s(?:ec)?\b|min|h\b)?"
-    ],
-    "rpm": [
-        rf"(?:\b|_)rpm[)\]]?\s*[:=]\s*{_VALUE}",
-        rf"(?<![\d.]){_VALUE}[ \t;,]?(?:rpm\b|r/min|1/min|u/min)",
-        rf"(?:\b|_)rpm\W*{_VALUE}",
-        rf"^\W*(?:shaft|running|rotation\w*) speed\W*(?P<before>hz)?\W*{_VALUE}\W*(?P<after>hz|%)?",
-    ],
-}
-_SEARCHES = {name: [re.compile(p, re.I) for p in found] for name, found in _PATTERNS.items()}
-
-
-def settings_in(lines: Sequence[str], decimal: str = "") -> list[Column]:
-    "The sampling rate, speed, unit and channel name that these lines give."
-    settings, no_number = [], np.array([np.nan])
-    for line in (line[:1000] for line in lines if line):
-        for name, searches in _SEARCHES.items():
-            if found := next(filter(None, (search.search(line) for search in searches)), None):
-                fields = found.groupdict()
-                unit = (fields.get("before") or fields.get("after") or "").lower()
-                scale = {"k": 1e3, "m": 1e6}.get(unit[:1], 1) if name == "fs" else 1
-                plain = name == "dt" or scale > 1 or (name == "rpm" and unit == "hz")
-                values = parse_setting(found["n"], decimal, not plain)
-                if name == "rpm" and re.fullmatch(r"\d[.,]\d{3}", found["n"]) and not plain:
-                    values = parse_setting(found["n"])[-1:]  # no shaft turns at 1.48 rpm
-                unit = "" if name == "fs" else unit
-                settings += [Column(name, np.array([scale * value]), unit) for value in values]
-        if found := re.search(r"(?i)\bunits?\b[\s:=,;\"]+([^\s,;\"]+)[\s,;\"]*$", line):
-            quantity = unit_of(found[1]).quantity
-            kind = {"time": "time unit", "frequency": "spectrum"}.get(quantity, "unit")
-            if kind != "unit" or quantity in SIGNAL_QUANTITIES:
-                settings.append(Column("unit", no_number, text=[found[1]], kind=kind))
-        if found := re.match(
-            r"(?i)\W*(?:source|channel(?: name)?)\s*[:=,;\t]\s*(\w[\w ]*)\W*$", line
-        ):
-            settings.append(Column("name", no_number, text=[found[1].strip()], kind="name"))
-        if re.search(r"(?i)\b(\w*spectrum|fft|psd)\b(?! analy)", line):
-            settings.append(remark("", "spectrum"))
-    return settings

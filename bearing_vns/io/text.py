@@ -28,7 +28,8 @@ from bearing_vns.base.limits import (
 )
 from ..data.kinds import unit_of
 from ..data.recording import MAX_CHANNELS
-from .columns import Column, remark, with_unit
+from .columns import Column, remark, unread, with_unit
+from .metadata import settings_in
 from bearing_vns.io.table_finder import (
     HEAD_LINES,
     MISSING,
@@ -36,7 +37,6 @@ from bearing_vns.io.table_finder import (
     cell_kind,
     find_layout,
     find_separator,
-    settings_in,
     split_cells,
     spread,
 )
@@ -139,7 +139,8 @@ def as_column(cells: pl.Series, name: str, unit: str, marks: str) -> Column:
     "A column of numbers, or of text if most cells are no numbers. `marks` are the table's."
     column, filled = Column(name, np.empty(0), unit), cells.drop_nulls()
     own = re.fullmatch(r"[-+]?[\d.,]+ (\S+)", filled[0]) if len(filled) else None
-    if own and unit_of(own[1]).quantity:  # every cell may carry the unit
+    labels = column.kind in ("machine", "point")
+    if own and not labels and unit_of(own[1]).quantity:  # every cell may carry the unit
         column, cells = with_unit(column, own[1]), cells.str.strip_suffix(f" {own[1]}")
     some = filled.gather_every(1 + len(filled) // 50)
     if len(filled) < 50 or any(cell_kind(cell) in ("number", "missing") for cell in some):
@@ -311,35 +312,65 @@ def _is_cut(tail: str, separator: str, ended: bool = False) -> bool:
     return len(last) < min(map(len, above)) or (fixed and not ended and len(ending) < lengths[0])
 
 
+def _block(text: str, layout: Layout) -> tuple[str, list[Column]]:
+    "The rows of the block, and what is to be said of its end."
+    rows, below = text.split("\n", len(layout.above))[-1], list[str]()
+    for found in re.finditer(r"\n[ \t,;]*\n(?=([^\W\d].*))", rows[(half := len(rows) // 2) :]):
+        cells = split_cells(found[1], layout.separator)  # a shorter table may follow
+        worded = len(cells) > 1 and all(cell_kind(cell) == "word" for cell in cells)
+        if worded and set(layout.usual) == {"number"} and found[1] not in layout.above:
+            rows, below = rows[: half + found.start() + 1], rows[half + found.end() :].split("\n")
+            break
+    tail = rows.rsplit("\n", 200)[-200:]
+    end = len(tail) - layout.footer(tail)
+    cut = _is_cut("\n" + "\n".join(tail[:end][-22:]), layout.separator, ended=end < len(tail))
+    ending = [remark("", "short" if end < len(tail) else "cut")] * cut
+    below = [line for line in tail[end:] + below if split_cells(line, layout.separator)]
+    return rows[: len(rows) - len("\n".join(tail[end:]))], below_table(below, layout) + ending
+
+
+def _sections(rows: str, layout: Layout) -> tuple[str, list[str]]:
+    """The rows without headings that come again, as in files that were joined.
+
+    If the headings have another title each time, also each row's title.
+    """
+    head = [line for line in layout.above if line.strip()]
+    heading = next(
+        (line for line in head[::-1] if any(layout.names) and max(layout.names) in line), ""
+    )
+    if not heading or f"\n{heading}\n" not in rows:
+        return rows, []
+    title, kept, titles = "".join(head[: head.index(heading)][-1:]), list[str](), list[str]()
+    for section in rows.split(f"\n{heading}\n"):
+        lines = [line for line in section.split("\n") if split_cells(line, layout.separator)]
+        end = len(lines) - layout.footer(lines[-200:])
+        own = [line for line in lines[:end] if line not in head]
+        kept, titles = kept + own, titles + [title.strip(" \t,;")] * len(own)
+        title = "".join(lines[end:][-1:])
+    return "\n".join(kept), titles if all(titles) and len({*titles}) > 1 else []
+
+
 def _any_table(text: str) -> tuple[list[Column], Layout]:
     text = _as_rows(text.rstrip("\0\x1a"))
     head = [line[:100_000] for line in text.split("\n", HEAD_LINES)[:HEAD_LINES]]
     layout = find_layout(head, _sample(text))
-    rows = text.split("\n", len(layout.above))[-1]
-    tail = rows.rsplit("\n", 200)[-200:]
-    below = tail[len(tail) - layout.footer(tail) :]
-    block = "\n" + "\n".join(tail[: len(tail) - len(below)][-22:])
-    ending = [remark("", "short" if below else "cut")] * _is_cut(
-        block, layout.separator, ended=bool(below)
-    )
-    rows = rows[: len(rows) - len("\n".join(below))]
-    for line in dict.fromkeys(layout.above[-3:]):  # files that were joined repeat their headings
-        rows = rows.replace(f"\n{line}\n", "\n") if re.search(r"[^\W\d]{2}", line) else rows
-    below = [line for line in below if split_cells(line, layout.separator)]
-    extras = below_table(below, layout) + ending
+    rows, extras = _block(text, layout)
     count = rows.count("\n") * len(layout.names)
     check_values(count)
     reserve(4 * len(rows) + 24 * count)
+    rows, titles = _sections(rows, layout)
+    extras += [Column("section", np.full(len(titles), np.nan), text=titles)] if titles else []
     if set(layout.usual) == {"number"}:
         frame = _read_numbers(_plain(rows.encode(), layout.separator), layout)
         if frame is not None:
             return numeric_columns(_as_array(frame), layout) + extras, layout
     frame, beside = parse_cells(rows, layout)
-    kept = [
-        i
-        for i in range(frame.width)
-        if i not in layout.beside and (layout.usual[i] or frame[:, i].count())
-    ]
+    kept = [i for i in range(frame.width) if i not in layout.beside]
+    kept = [i for i in kept if layout.usual[i] or frame[:, i].count()]
+    gap = next((i for i in layout.beside if i > kept[0]), frame.width) if kept else 0
+    if apart := [i for i in kept if i > gap and not frame[-2:, i].count()]:  # a shorter table
+        kept = [i for i in kept if i not in apart]
+        extras += [unread(layout.names[i], "beside the table") for i in apart]
     marks = decimal_marks(frame[:, i] for i in kept)
     columns = [as_column(frame[:, i], layout.names[i], layout.units[i], marks) for i in kept]
     return columns + layout.settings + settings_in(beside, layout.decimal) + extras, layout

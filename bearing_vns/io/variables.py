@@ -27,7 +27,7 @@ from ..data.recording import MAX_CHANNELS
 from .clocks import one_rate, stated_rates
 from .columns import Column, unread, with_units
 from .frames import columns_of, typed_column
-from .table_finder import settings_in
+from .metadata import settings_in
 
 # %% auto #0
 __all__ = ['tree_columns', 'load_hdf5', 'load_matlab', 'read_hdf5', 'read_matlab', 'read_numpy']
@@ -157,13 +157,16 @@ class _Hdf5:
         if "pandas_type" in node.attrs:
             raise InputError("it was written by pandas' to_hdf", "Save it with to_parquet.")
         facts = {k: node.attrs[k] for k in node.attrs if not k.startswith(("MATLAB_", "H5PATH"))}
-        facts = {k: v for k, v in facts.items() if np.size(v) == 1 or _texts(v)}
+        facts = {k: v for k, v in facts.items() if np.size(v) == 1 or _texts(v) or k in _PACKING}
         if "MATLAB_sparse" in node.attrs or "MATLAB_object_decode" in node.attrs:
             return _matlab_object(
                 "", "sparse matrix" if "MATLAB_sparse" in node.attrs else _matlab_class(node)
             )
         if not isinstance(node, h5py.Group):
-            values = _unpacked(self.array(node), facts)
+            inherited = {k: node.parent.attrs[k] for k in _PACKING[:2] if k in node.parent.attrs}
+            whole = node.dtype.kind in "iu" and node.size > 1
+            values = _unpacked(self.array(node), inherited | facts if whole else facts)
+            facts = {k: v for k, v in facts.items() if k not in _PACKING}
             return {**facts, "data": values} if facts else values
         keys = [k for k in node if isinstance(node.get(k, getlink=True), h5py.HardLink)]
         fields = {key: self.read(node[key]) for key in keys if not key.startswith("#")}
@@ -171,7 +174,7 @@ class _Hdf5:
         if _matlab_class(node) == "struct" and bare and len(bare) == len(fields):
             rows = zip(*fields.values(), strict=True)
             return [dict(zip(fields, row, strict=True)) for row in rows]
-        return facts | fields
+        return {k: v for k, v in facts.items() if k not in _PACKING} | fields
 
     def array(self, node: Any) -> Any:
         import h5py
@@ -189,20 +192,25 @@ class _Hdf5:
         return [] if values.dtype.names == ("real", "imag") else values
 
 
+_PACKING = ("scale_factor", "add_offset", "_FillValue", "missing_value")
+
+
 def _unpacked(values: Any, facts: Mapping[str, Any]) -> Any:
     "The values that packed numbers stand for, by the CF conventions of netCDF and HDF5."
-    packing = {
-        k: facts[k]
-        for k in ("scale_factor", "add_offset", "_FillValue", "missing_value")
-        if k in facts
-    }
-    if not packing or not isinstance(values, np.ndarray) or values.dtype.kind not in "iuf":
+    if (
+        not facts.keys() & _PACKING
+        or not isinstance(values, np.ndarray)
+        or values.dtype.kind not in "iuf"
+    ):
         return values
+    shape = (
+        (-1, 1) if values.ndim == 2 and len(values) < values.shape[1] else (-1,)
+    )  # one for each channel
     scale, offset = (
-        float(np.ravel(packing.pop(k, usual))[0])
-        for k, usual in (("scale_factor", 1), ("add_offset", 0))
+        np.reshape(facts.get(k, usual), shape).astype(float)
+        for k, usual in zip(_PACKING, (1, 0), strict=False)
     )
-    missing = np.isin(values, [np.ravel(mark)[0] for mark in packing.values()])
+    missing = np.isin(values, [x for k in _PACKING[2:] for x in np.ravel(facts.get(k, []))])
     return np.where(missing, np.nan, values * scale + offset)
 
 

@@ -23,7 +23,8 @@ from bearing_vns.base.limits import (
 )
 from .columns import Column
 from .frames import cell_text, typed_columns
-from .table_finder import HEAD_LINES, cell_kind, find_layout, settings_in, spread
+from .metadata import settings_in
+from .table_finder import HEAD_LINES, cell_kind, find_layout, spread
 from .text import below_table
 
 # %% auto #0
