@@ -349,11 +349,12 @@ def roundest_rate(step: float, doubt: float = 1e-9) -> float:
 def _fitted_rate(seconds: Floats) -> tuple[float, bool]:
     "The rate, and whether the clock is even apart from its rounding. A sample of it shows both."
     n = len(seconds)
-    index = np.r_[0 : min(n, 500), 500 : n - 1 : 1 + n // 500, n - 1 : n * (n > 500)]
-    time, steps = (
-        seconds[index] - seconds[0],
-        np.diff(seconds[: 500 if seconds[min(n, 500) - 1] > seconds[0] else n]),
-    )
+    index = np.arange(min(n, 500))
+    if n > 500:
+        index = np.concatenate([index, np.arange(n - 1, 499, -1 - n // 500)[::-1]])
+    time = seconds[index] - seconds[0]
+    first = seconds[: 500 if seconds[min(n, 500) - 1] > seconds[0] else n]
+    steps = first[1:] - first[:-1]
     place = index - index.mean()
     time -= time.mean()
     if not (step := float(place @ time) / float(place @ place)) > 0:

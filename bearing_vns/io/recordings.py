@@ -53,9 +53,10 @@ __all__ = ['MIN_TICKS', 'GIVE_RATE', 'WITH_CURRENT', 'has_split_clock', 'with_ch
 
 # %% ../../nbs/internals/745_recordings.ipynb #e7fe16dc
 def _only_rises(values: Floats) -> bool:
-    steps = np.diff(values[:1000])
-    if (falls := np.count_nonzero(steps < 0)) > len(steps) / 10:
+    head = values[:1000]
+    if (falls := np.count_nonzero(head[1:] < head[:-1])) > (len(head) - 1) / 10:
         return False
+    steps = np.diff(head)
     if np.count_nonzero(values[1:] < values[:-1]) <= min(3, len(values) // 500):
         return bool(
             len(values) > 2
@@ -294,8 +295,8 @@ def _account(
 
 def _stacked(rows: Sequence[Floats]) -> Floats:
     "The rows as one array. If they are the last rows of one already, nothing is copied."
-    if isinstance(block := rows[0].base, np.ndarray) and block.ndim == 2 and block.flags.carray:
-        last = block[-len(rows) :]
+    if isinstance(block := rows[0].base, np.ndarray) and block.ndim == 2 and block.flags.writeable:
+        last = (block if block.flags.c_contiguous else block.T)[-len(rows) :]
         if [x.__array_interface__ for x in last] == [x.__array_interface__ for x in rows]:
             return last
     return np.array(rows)

@@ -14,8 +14,6 @@ from functools import cached_property, lru_cache
 from itertools import islice, pairwise
 from typing import Any
 
-import numpy as np
-
 from ..base.errors import InputError
 from ..base.limits import check_columns
 from ..data.kinds import split_unit, unit_of

@@ -195,14 +195,17 @@ def _read_numbers(
             quote_char=None,
             skip_lines=skip,
             glob=False,
+            raise_if_empty=False,
         )
     except pl.exceptions.PolarsError:
         return None
-    return None if any(column.has_nulls() for column in frame) else frame
+    return None if any(column.has_nulls() for column in frame.get_columns()) else frame
 
 
 def _as_array(frame: pl.DataFrame) -> Floats:
     "(column, row), in one piece of memory."
+    if frame.height * frame.width < 2**22:  # polars has such memory at hand, and NumPy large pages
+        return frame.to_numpy(order="fortran", writable=True).T
     block = np.empty((frame.width, frame.height))
     for row, column in zip(block, frame, strict=True):
         np.concatenate([chunk.to_numpy() for chunk in column.get_chunks()], out=row)
@@ -385,20 +388,21 @@ def below_table(lines: Sequence[str], layout: Layout) -> list[Column]:
     return [*settings_in(lines, layout.decimal), remark(note)]
 
 # %% ../../nbs/internals/710_text.ipynb #82170989
-_HEAD_BYTES = 8192
+_HEAD_BYTES, _HELD_BYTES = 4096, 2**22  # polars opens a larger file itself
 
 
 def _clean_table(path: Path) -> tuple[list[Column], Layout] | None:
     if (size := checked_size(path)) <= _HEAD_BYTES or path.suffix.lower() == ".gz":
         return None
     with FileIO(path) as file:
-        head = file.read(_HEAD_BYTES).rpartition(b"\n")[0]
+        content = file.read(size if size <= _HELD_BYTES else _HEAD_BYTES)
         file.seek(-1, 2)
         if file.read(1) != b"\n":
             return None
+    head = content[:_HEAD_BYTES].rpartition(b"\n")[0]
     try:
         lines = _decoded(head).split("\n")
-        layout = find_layout(lines, lines[-3:])
+        layout = find_layout(lines, lines[-2:])
     except InputError:
         return None
     rows = head.split(b"\n", len(layout.above))[-1]
@@ -411,7 +415,8 @@ def _clean_table(path: Path) -> tuple[list[Column], Layout] | None:
     if _plain(rows[:2000], layout.separator) != rows[:2000] or count > 2**26:
         return None
     reserve(2 * size + 24 * count)
-    if (frame := _read_numbers(path, layout, skip=len(layout.above))) is None:
+    source = content if size <= _HELD_BYTES else path
+    if (frame := _read_numbers(source, layout, skip=len(layout.above))) is None:
         return None
     check_values(frame.height * frame.width)
     return numeric_columns(_as_array(frame), layout), layout
