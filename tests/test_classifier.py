@@ -195,7 +195,7 @@ def test_a_flawed_manifest_of_labels(folder, capsys, kind, row, code, said):
 def test_the_report_cannot_replace_the_model(folder, capsys):
     both = str(folder / "a.html")
     assert main(["learn", str(folder), "-o", both, "--report", both, *RIG]) == 2
-    assert "would replace the model" in capsys.readouterr().err
+    assert "a.html: writing it would replace another output" in capsys.readouterr().err
 
 
 def test_a_knowledge_base_is_learned_a_file_at_a_time(tmp_path):

@@ -126,6 +126,7 @@ CHANGES = {
     "a counter below the old": (range(21, 66), range(15)),
     "another spelling": (DATED[:45], [f"{date:%d-%b-%Y_%H%M}" for date in DAYS[45:]]),
     "a clock starts again": (DATED[:45], [f"200001{day:02}" for day in range(1, 16)]),
+    "a clock goes back by months": (DATED[:45], [f"202406{day:02}" for day in range(1, 16)]),
     "a clock is set back": (
         [f"{day}_0600" for day in DATED[:45]],
         [f"{day}_1800" for day in DATED[20:35]],
@@ -440,3 +441,12 @@ def test_a_released_fleet_folder_opens_whole(saved, first):
         rows = bv.fleet("plant", "released/fleet", fs=released.FS, n_jobs=1).rows
         assert {row.machine: row.status for row in rows} == before.status.to_dict()
         assert first or {row.machine: row.onset for row in rows} == before.onset.to_dict()
+
+
+def test_a_fleet_notices_a_new_subfolder(log):
+    for day in DATED[:45]:
+        log(f"plant/pump/{day}.csv")
+    assert statuses() == {"pump": "ok"}
+    for day in DATED[45:]:
+        log(f"plant/pump/alarm/{day}.csv", 5)
+    assert statuses()["pump"] == "unknown"

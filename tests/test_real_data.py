@@ -167,7 +167,8 @@ def test_other_peoples_tables_of_readings(data, tmp_path):
     rows = bv.fleet(data / "trends", tmp_path).rows
     assert len(rows) == 17 and not {"error", "unknown"} & {row.status for row in rows}
     first, second = bv.read_runs(data / "trends/plant_two_sensors.csv")
-    assert (first.point, len(first) + len(second), first.start.year) == ("sensor-1", 63_002, 2022)
+    assert (first.point, first.start.year) == ("sensor-1", 2022)
+    assert len(first) + len(second) == 63_002 - 4  # four rows repeat another in every cell
     assert (first.kinds["XOAVelocity"], first.units["XRMSmg"]) == ("level", "mg")
     varying = bv.read_run(data / "trends/paderborn_varying_B04.csv")
     assert list(varying.table) == ["rms"] and round(varying.rpm[0]) == 374  # not the set point

@@ -18,6 +18,7 @@ RISE = FLAT[::-1] * np.where(np.arange(N) < STEP, 1, 4)
 CLOCKS = ["", " %H:%M", "T%H:%M:%S", " %I:%M:%S %p", " %H:%M:%S.%f", "T%H:%M:%SZ", " %H:%M UTC"]
 DAYS = ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d.%m.%Y", "%d/%m/%Y", "%m/%d/%Y", "%d-%b-%Y", "%d%m%Y"]
 DAYS += ["%d %B %Y", "%b %d, %Y", "%a %d %b %Y", "%Y-%b-%d", "%m/%d/%y", "%d%b%Y"]
+DAYS += ["%B %dth %Y"]
 
 
 def table(**columns):
@@ -297,3 +298,23 @@ def test_bare_dates_under_any_heading_newest_first(tmp_path, spelling):
     frame = pd.DataFrame({"Measured": DATES.strftime(spelling), "rms": RISE})
     frame.insert(0, "Last service date", np.where(np.arange(N) < 30, "2024-10-01", "2025-02-10"))
     assert np.allclose(through_a_file(tmp_path, frame[::-1]).table["rms"], RISE)
+
+
+def test_aligned_headings_of_several_words(tmp_path):
+    rows = [f"{day:%F}  {a:12.3f}  {b:12.3f}" for day, a, b in zip(DATES, RISE, FLAT, strict=True)]
+    heading = "Date        Motor DE (mm/s)   Motor NDE (mm/s)"
+    (tmp_path / "t.txt").write_text("\n".join([heading, *rows]))
+    run = bv.read_run(tmp_path / "t.txt")
+    assert np.allclose(run.table["Motor DE"], RISE) and np.allclose(run.table["Motor NDE"], FLAT)
+
+
+@pytest.mark.parametrize("index", [DATES.strftime("%F"), DATES.date, DATES.to_period("D")])
+def test_dates_in_an_index_with_no_name(index):
+    assert bv.health_states(pd.DataFrame({"rms": RISE}, index)[::-1]).onset == STEP
+
+
+@pytest.mark.parametrize("spelling", ["%G-W%V", "%Y-%j"])
+def test_dates_that_we_cannot_read_are_refused(tmp_path, spelling):
+    weeks = pd.date_range("2024-01-01", periods=N, freq="7D").strftime(spelling)
+    with pytest.raises(bv.InputError, match="no time"):
+        through_a_file(tmp_path, pd.DataFrame({"Taken": weeks, "rms": RISE})[::-1])

@@ -77,6 +77,9 @@ class Machine:
         digest = hashlib.sha256(ascii(vars(self) | {"bearing": _facts(self.bearing)}).encode())
         for path in (self.path, *self.past):
             digest.update(ascii(sorted(_files(path))).encode())
+        with suppress(OSError, ValueError):  # newer files in a subfolder put the result in doubt
+            inner = data_files(self.path)[1] if self.path.is_dir() else []
+            digest.update(ascii([(n, (self.path / n).stat().st_mtime_ns) for n in inner]).encode())
         return digest.hexdigest()
 
 

@@ -128,6 +128,7 @@ _PLACE = re.compile(
 )
 _NOT_MEASURED = re.compile(
     r"\b(limits?|thresholds?|alarm|alert|warn\w*|danger|trip|baseline|grenz\w*|hi ?hi|lo ?lo"
+    r"|allowed|allowable|caution|shutdown|tolerance"
     r"|grease|particles?|weight|(line|belt) speed)\b|\b(vel|vib|acc)\w* set ?point"
 )
 _NOT_AT_BEARING = r"\b(ambient|amb|outside|outdoor|room|air|winding|stator|cpu|board|humi\w*)\b"
@@ -223,6 +224,8 @@ def heading_kind(name: str, unit: str = "") -> tuple[str, str]:
     kind, basis = (found, "unit") if (found := _by_unit(named, known)) else (named, "name")
     height = text == "level" and known.quantity == "length"
     if height or _NOT_MEASURED.search(_PLACE.sub("side", text)):
+        return "ignore", "name"
+    if kind == "speed" and re.search(r"(?i)%|percent|pct", f"{name} {unit}"):
         return "ignore", "name"
     if kind == "temperature" and re.search(_NOT_AT_BEARING, text):
         return "ignore", "name"

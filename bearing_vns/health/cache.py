@@ -20,7 +20,7 @@ from ..base.errors import InputError
 from ..data.kinds import Taken, conversion
 from ..data.recording import Recording
 from ..data.run import Fetch, Form, Run, measure_snapshots, truncated, unbroken
-from ..io.clocks import EPOCH, YEAR, date_at
+from ..io.clocks import DAY, EPOCH, date_at
 from ..signal.indicators import indicator_columns, snapshot_indicators
 
 # %% auto #0
@@ -320,7 +320,8 @@ def _ranks_of_files(new: Cache, old: Cache, at: Ints, reused: int) -> Floats:
     places[at[at >= 0]] = new.facts[at >= 0, PLACE]
     start = int(np.flatnonzero(~(np.diff(places) >= 0)).max(initial=-1)) + 1  # of the present count
     if not reused and len(fresh := np.flatnonzero(at < 0)):
-        margin = YEAR * new.dated if start in at else None  # a logger that clears does not fill in
+        # A logger that clears does not fill in, and a longer leap back is a clock that was reset.
+        margin = 31 * DAY * new.dated if start in at else None
         late = fresh[_late(new.facts[fresh, PLACE], places[start:], margin)]
         ranks[late] = start + np.searchsorted(places[start:], new.facts[late, PLACE]) - 0.5
     return ranks

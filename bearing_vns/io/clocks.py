@@ -77,7 +77,7 @@ def _pattern(spelling: str, timed: bool) -> tuple[re.Pattern[str], list[str]]:
     for i, part in enumerate(parts):
         if part[0] != "%":
             beside_name = not (numeric[i - 1] and numeric[i + 1])
-            gap = r"(?:st|nd|rd|th)?[\W_]{0,3}" if beside_name else r"[\W_年月]{1,2}"
+            gap = "(?:st|nd|rd|th)?" + (r"[\W_]{0,3}" if beside_name else r"[\W_年月]{1,2}")
             pattern += re.escape(part) if re.search(r"[^\W_]", part) else gap
         else:
             field, packed = _FIELDS.get(part[1], r"\d\d?"), numeric[i - 1] or numeric[i + 1]
@@ -105,23 +105,43 @@ class Dates(NamedTuple):
     days: Floats  # seconds since 1970, NaN where the format does not fit
     clock: Floats  # seconds to add for a time of day that follows, NaN where there is none
     rests: list[str]  # each text, with `@` in place of its date
+    flaws: int = 0  # how many signs there are that a neighbouring number was taken for a field
 
     @property
     def seconds(self) -> Floats:
         return np.asarray(self.days + np.nan_to_num(self.clock))
 
 
+def _flaws(found: re.Match[str], count: int) -> int:
+    "`3_28-03`, in `pump3_28-03-25`, has two flaws as a date: unlike marks, and a word's digit."
+    marks = {found.string[found.end(k) : found.start(k + 1)] for k in range(1, count)}
+    before = found.string[: found.start()]
+    return (len(marks) > 1) + (len(found[1]) == 1 and before[-1:].isalpha())
+
+
+def _best_match(pattern: re.Pattern[str], found: re.Match[str], count: int) -> re.Match[str]:
+    "With no century to go by, the date is the first match that has the fewest flaws."
+    best = found
+    while _flaws(best, count) and (later := pattern.search(found.string, found.start() + 1)):
+        best, found = min(best, later, key=lambda match: _flaws(match, count)), later
+    return best
+
+
 def _read(texts: Sequence[str], spelling: str, timed: bool = True) -> Dates:
     (pattern, directives), rests = _pattern(spelling, timed), list(texts)
     days, clock, count = np.full(len(texts), np.nan), np.full(len(texts), np.nan), len(directives)
+    flaws = 0
     for i, text in enumerate(texts):
         if found := pattern.search(text):
+            if count and "%Y" not in directives:
+                found = _best_match(pattern, found, count)
+                flaws += _flaws(found, count)
             groups = found.groups()
             days[i] = _parsed(groups[:count], tuple(directives))
             if groups[count:] and groups[count]:
                 clock[i] = _time_of_day(*groups[count:])
             rests[i] = f"{text[: found.start()]}@{text[found.end() :]}"
-    return Dates(spelling, days, clock, rests)
+    return Dates(spelling, days, clock, rests, flaws)
 
 # %% ../../nbs/internals/715_clocks.ipynb #b245dd15
 def _spellings(*orders: str) -> list[str]:
@@ -145,8 +165,8 @@ def _fitting(
             dates.days[[bool(re.search(r"\d", rest)) for rest in dates.rests]] = np.nan
         return dates
 
-    def score(dates: Dates) -> tuple[int, int]:
-        return int(np.isfinite(dates.days).sum()), -sum(map(len, dates.rests))
+    def score(dates: Dates) -> tuple[int, int, int]:
+        return int(np.isfinite(dates.days).sum()), -dates.flaws, -sum(map(len, dates.rests))
 
     some = texts[:: 1 + len(texts) // 12]
     found = [read(texts, s) for s in spellings if score(read(some, s))[0] >= len(some) / 3]
@@ -242,6 +262,9 @@ def dates_in_names(
     for spellings, share in [([spelling], 0.5)] if spelling else tiers:
         if found := _fitting(names, spellings, whole=False, share=share):
             dates = found[_choose(found, [d.seconds for d in found], names)]
+            if not spelling and dates.spelling.startswith("%d-%b") and dates.flaws >= len(names):
+                cause = f"in names such as {names[0]!r}, the first number may or may not be the day"
+                raise InputError(cause, "Give date_format= or --date-format, as %b_%d.")
             counted = any(
                 re.search(r"@[_-]\d{4}(\d\d)?\b", rest) for rest in dates.rests
             )  # as _0060

@@ -19,6 +19,7 @@ from bearing_vns.base.limits import (
     reserve,
 )
 from ..data.kinds import SETTINGS, heading_kind, split_unit
+from .clocks import has_dates
 from .columns import DATE, Column
 from .text import IN_DOUBT, as_column, decimal_marks
 
@@ -30,12 +31,17 @@ __all__ = ['named_series', 'as_cells', 'cell_text', 'typed_columns', 'typed_colu
            'parquet_frame', 'read_parquet']
 
 # %% ../../nbs/internals/720_frames.ipynb #73e5d8c3
+def _holds_dates(index: Any) -> bool:
+    labels = index[:: 1 + len(index) // 12]
+    return index.dtype.kind == "O" and has_dates([str(label) for label in labels])
+
+
 def named_series(table: Any) -> list[tuple[str, Any]]:
     "The heading and the values of each column of a DataFrame, a Series, a dictionary or an array."
     if hasattr(table, "to_frame"):
         table = table.to_frame()
     if hasattr(table, "reset_index"):
-        if any(table.index.names) or table.index.dtype.kind in "Mmf":
+        if any(table.index.names) or table.index.dtype.kind in "Mmf" or _holds_dates(table.index):
             names = [name or "time" for name in table.index.names]
             table = table.rename_axis(names).reset_index(allow_duplicates=True)
         pairs = list(table.items())

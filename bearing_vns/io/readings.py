@@ -50,6 +50,7 @@ __all__ = ['runs_from', 'joined', 'is_recording']
 # %% ../../nbs/internals/750_readings.ipynb #f3c98c45
 _DATE_LIKE = re.compile(
     rf"(?i)\b\d\d?\W.*\b(19|20)\d\d\b|^\d\d?(/\d\d|\W?({MONTH}))$|^({MONTH})\W*\d\d?\b"
+    r"|^(19|20)\d\d(\W|\W?[WQ])\d{1,3}$"  # a week, a quarter or a day of the year
 )
 
 

@@ -297,8 +297,9 @@ class Layout:
 def _as_heading(cells: list[str], line: str, separator: str, width: int) -> list[str]:
     "The cells of a line above the block, without a comment's mark. The last heading may be empty."
     cells = cells and [cells[0].lstrip("#% "), *cells[1:]]
-    if separator == " ":
-        return [cell for cell in cells if cell]
+    if separator == " ":  # aligned headings of several words have wider gaps between them
+        cells, aligned = [c for c in cells if c], re.split(r"\s{2,}|\t", line.lstrip("#% ").strip())
+        return aligned if len(cells) > width == len(aligned) > 1 else cells
     return cells + [""] * (0 < len(cells) == width - 1 <= line.count(separator))
 
 
