@@ -10,7 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import bearing_vns as bv
 from bearing_vns.data.pronostia import RUNS
-from bearing_vns.health.grading import NAMES
+from bearing_vns.health.detector import NAMES
 from bearing_vns.studies.checks import check
 from bearing_vns.studies.states_study import staged_run
 

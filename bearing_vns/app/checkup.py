@@ -26,13 +26,14 @@ from ..data.recording import Recording
 from ..data.run import Run
 from ..faults.diagnosis import diagnose
 from ..faults.run_faults import VOTERS, StateFault, state_faults
+from ..health.events import with_events
 from ..health.monitor import Monitor
 from ..health.monitor_run import judge, lives_of
 from ..health.monitored import Monitored
 from ..health.past_lives import PastLife
 from ..health.result import HealthStates
 from ..health.state_file import Progress, State, state_bytes, state_from
-from ..health.states import health_states
+from ..health.states import in_hindsight
 from ..io.file_names import data_files
 from ..io.folders import newer_files
 from ..io.sources import read_any
@@ -94,41 +95,39 @@ def _latest(name: str, run: Run, error: InputError) -> Report:
     return replace(row, n_snapshots=len(run)), page
 
 
-def _monitored(
-    machine: Machine, lives: list[PastLife], progress: Progress, now: Run | None
-) -> Monitored:
+def _monitored(machine: Machine, lives: list[PastLife], progress: Progress, run: Run) -> Monitored:
     "A level for an indicator that this machine lacks is meant for the others."
     levels = {n: x for n, x in machine.failure_level.items() if not n or n in progress.cache.units}
     lacking = sorted(machine.failure_level.keys() - levels.keys())
     notes = [f"It has no indicator {name!r}, so that failure level is unused." for name in lacking]
-    live = judge(progress, now, Monitor(past_runs=lives, failure_level=levels), machine.interval)
+    live = judge(
+        progress,
+        run,
+        Monitor(past_runs=lives, failure_level=levels, false_alarms=machine.false_alarms),
+    )
     return replace(live, notes=[*live.notes, *notes])
 
 
 def _status(states: HealthStates, live: Monitored, fault: StateFault | None) -> tuple[str, str]:
     "The status, and what decided it."
     named = f" Signs of {fault.sentence}." if fault and fault.parts else ""
-    if states.onset is not None or live.urgent:
+    if states.onset is not None:
         life = f" {live.remaining_life}" if live.remaining_life else ""
-        alarm = f" {live.headline}" if live.alarming and states.onset is None else ""
         unread = f" Not judged: {live.run.unusable}." if live.run.unusable else ""
-        onset = states.headline * (states.onset is not None)
-        return "damaged", f"{onset}{alarm}{named}{life}{unread}".strip()
+        return "damaged", f"{states.headline}{named}{life}{unread}"
     if states.unjudged:
         return "unknown", states.headline + named
     if states.late_rise:
         return "suspect", states.late_rise + named
     if named:
         return "suspect", f"The level has not risen.{named}"
-    if live.status.status == "unknown":
-        return "unknown", live.reason
     return "ok", states.headline
 
 
 def _trend(states: HealthStates) -> str:
     "Of the overall level that has risen most."
     rises = {}
-    for name, values in states.run.table.items():
+    for name, values in states.run.readings.items():
         if len(read := values[(values > 0) & ~states.stopped]):
             rises[name] = states.run.kinds[name] == "level", read[-5:].mean() / np.median(read)
     worst = states.run.table[max(rises, key=rises.__getitem__)]
@@ -138,11 +137,11 @@ def _trend(states: HealthStates) -> str:
 def _one_run(name: str, live: Monitored) -> Report:
     run = live.run
     try:
-        states = health_states(run)
+        states = in_hindsight(live)
     except InputError as error:
         return _latest(name, run, error)
     n = len(run)
-    start = max(0, n - VOTERS) if states.onset is None else states.edges[-2]
+    start = max(live.first, n - VOTERS) if states.onset is None else states.edges[-2]
     fault = state_faults(run, np.array([0, start, n])).get(1)
     status, reason = _status(states, live, fault)
     alarm, life = live.alarms[-1].raised if live.alarming else None, live.remaining_life
@@ -206,11 +205,14 @@ def _all(machine: Machine, state: State, file: Path) -> list[Report]:
             error.cause, "To start its history again, delete this file.", file
         ) from None
     lives, reports = lives_of(machine.past, state, machine.hints, machine.interval, None), []
-    for progress, now in points:
+    runs = [progress.cache.to_run(now, machine.interval) for progress, now in points]
+    for (progress, _), run in zip(
+        points, with_events(runs, machine.events, machine.name), strict=True
+    ):
         name, label = machine.name, progress.cache.machine or progress.cache.point
         if label and (machine.export or len(points) > 1):
             name = label if machine.export else f"{name}, {label}"
-        work = partial(_one_point, machine, name, lives, progress, now)
+        work = partial(_one_point, machine, name, lives, progress, run)
         ((row, page),) = _guarded(name, machine.path, work)
         gone = (
             f" Its file or folder is gone. If the machine was retired, delete {file}."

@@ -30,6 +30,8 @@ from ..base.saving import require_apart, save
 from ..base.workers import share_out
 from ..data.bearing import Bearing, find_bearing
 from ..data.recording import Channel
+from ..health.detector import Settings
+from ..health.events import read_events, require_named
 from ..health.state_file import locked, saved_bytes
 from ..io.bearing_table import read_bearings
 from ..io.columns import Hints
@@ -301,6 +303,8 @@ def fleet(
     date_format: str | None = None,
     interval: float | None = None,  # seconds between snapshots that have no times
     failure_level: float | Mapping[str, float] | None = None,  # overall, or by indicator
+    false_alarms: float = Settings.false_alarms,  # as in `Monitor`
+    events: Any = None,  # a table of the work done, with `date`, `event`, and `machine` or `point`
     bearings: Any = None,  # a table of your own bearings, as for `read_bearings`
     n_jobs: int = -1,  # processes; the result does not depend on them
     scheduler: str | None = None,  # a Dask scheduler's address, to use its workers instead
@@ -320,12 +324,17 @@ def fleet(
         failure_level={
             k: _positive(x, "a failure level") for k, x in levels.items() if x is not None
         },
+        false_alarms=_positive(false_alarms, "false_alarms"),
+        events=tuple(read_events(events, date_format)),
         **given,
     )
     machines, name = machines_of(source, shared, own), "machines"
     chosen, origin = out is not None, ""
-    if isinstance(bearings, str | os.PathLike):
-        machines = [m for m in machines if m.path != Path(os.path.abspath(bearings))] or machines
+    tables = [
+        Path(os.path.abspath(t)) for t in (bearings, events) if isinstance(t, str | os.PathLike)
+    ]
+    machines = [m for m in machines if m.path not in tables] or machines
+    require_named(shared.events, len(machines))
     if isinstance(source, str | os.PathLike):
         path = Path(os.path.abspath(source))
         name, origin = path.name if path.is_dir() else path.stem, str(path)
@@ -333,7 +342,7 @@ def fleet(
         out = f"{Path(report).with_suffix('')}_files" if report else f"{name}_fleet"
     out = Path(out)
     table, page = out / "fleet.csv", Path(report or out / "index.html")
-    inputs = [source, bearings, *(path for m in machines for path in (m.path, *m.past))]
+    inputs = [source, *tables, *(path for m in machines for path in (m.path, *m.past))]
     require_apart(
         [table, page], [Path(path) for path in inputs if isinstance(path, str | os.PathLike)]
     )

@@ -19,6 +19,7 @@ from bearing_vns.app.options import (
     exit_code,
     reading,
     say_where,
+    watching,
 )
 
 # %% auto #0
@@ -44,11 +45,10 @@ def run(args: Namespace) -> int:
         args.source,
         args.out,
         report=args.report,
-        interval=args.interval,
-        failure_level=dict(args.failure_level),
         bearings=args.bearings,
         n_jobs=args.jobs,
         scheduler=args.scheduler,
+        **watching(args),
         **reading(args),
     )
     failed = [row for row in result.rows if row.status == "error"]

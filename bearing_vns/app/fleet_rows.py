@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ..health.grading import NAMES
+from ..health.detector import NAMES
 
 # %% auto #0
 __all__ = ['STATUSES', 'Row']

@@ -17,7 +17,7 @@ from ..base.tables import html_table
 from ..data.bearing import PARTS
 from ..faults.figure import ruler
 from ..faults.finding import Finding
-from ..health.grading import NAMES
+from ..health.detector import NAMES
 from ..health.monitored import Monitored
 from ..health.result import HealthStates
 
@@ -36,7 +36,7 @@ def _indicators(states: HealthStates, alarm: int | None) -> str:
     run, shades = states.run, [RAMP[NAMES.index(name)] for name in states.names]
     series = {
         f"{name} ({run.units[name]})" if run.units.get(name) else name: values
-        for name, values in run.table.items()
+        for name, values in run.readings.items()
     }
     series = dict(list(series.items())[:MOST_SKETCHES])
     for title, known in (("temperature (°C)", run.temperature), ("speed (rpm)", run.rpm)):
@@ -65,7 +65,7 @@ def history_section(states: HealthStates, live: Monitored, alarm: int | None) ->
         "<h2>The monitor</h2>",
         finding_box(live.headline, live.reason, live.urgent),
         _table(live.rows()),
-        small_print(states, list(dict.fromkeys([*states.notes, *live.notes]))),
+        small_print(states, list(dict.fromkeys([*states.remarks, *live.notes]))),
     ]
     return "\n".join(filter(None, parts))
 

@@ -21,6 +21,8 @@ from ..data.bearing import Bearing, find_bearing
 from ..data.built_sets import built_member, open_built
 from ..data.kinds import heading_kind, split_unit, words
 from ..data.recording import Channel
+from ..health.detector import Settings
+from ..health.events import Event
 from ..io.columns import Hints
 from ..io.file_names import are_machines, data_files, dated_histories
 from ..io.manifests import is_speed_column, setting_column
@@ -49,6 +51,8 @@ class Machine:
     date_format: str | None = None
     interval: float | None = None
     failure_level: Mapping[str, float] = field(default_factory=dict)  # "" is the overall level
+    false_alarms: float = Settings.false_alarms
+    events: tuple[Event, ...] = ()
     past: tuple[Path, ...] = ()
     kind: str = ""  # "recording" or "table", if a file does not show which it is
     flaw: str = ""  # why its entry cannot be used

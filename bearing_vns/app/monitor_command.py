@@ -20,6 +20,7 @@ from bearing_vns.app.options import (
     positive,
     reading,
     say_where,
+    watching,
 )
 from ..health.monitor_run import monitor_runs
 
@@ -55,18 +56,15 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> int:
-    options = reading(args)
-    del options["bearing"]  # the states do not depend on it
     results = monitor_runs(
         args.run,
         args.state,
         past_runs=args.past,
-        failure_level=dict(args.failure_level),
         reset=args.reset if args.replaced_at is None else args.replaced_at,
         point=args.point,
         load=args.load,
-        interval=args.interval,
-        **options,
+        **watching(args),
+        **reading(args),
     )
     for i, result in enumerate(results):
         for line in result.skipped_lines():

@@ -18,8 +18,8 @@ __all__ = ['ON_MONITORING', 'monitor_section', 'write_monitor_report']
 
 # %% ../../nbs/internals/924_monitor_report.ipynb #320336f1
 ON_MONITORING = """Snapshots count from 0. Each was judged from those before it alone, against this
-bearing's own past: the baseline need not be healthy. A lasting rise can also come from unbalance, a
-remounted sensor or an unrecorded change of speed, so confirm it before you replace the bearing.
+bearing's own past: the baseline need not be healthy. A doubled level can also come from unbalance
+or an unrecorded change of speed, so confirm it before you replace the bearing.
 Remaining life counts running time. It is an estimate, and a bearing can fail without warning."""
 
 

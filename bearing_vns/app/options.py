@@ -20,7 +20,7 @@ from ..io.columns import USER_KINDS, Hints
 
 # %% auto #0
 __all__ = ['positive', 'add_sampling', 'spellings', 'hints_of', 'add_reading', 'count', 'add_jobs', 'add_exit', 'exit_code',
-           'add_watching', 'reading', 'add_output', 'add_json', 'say_where']
+           'add_watching', 'watching', 'reading', 'add_output', 'add_json', 'say_where']
 
 # %% ../../nbs/internals/904_options.ipynb #f09fe953
 def positive(text: str) -> float:
@@ -119,9 +119,23 @@ def add_watching(parser: argparse.ArgumentParser, alarm: str) -> None:
         action="append",
         default=[],
         metavar="[NAME=]X",
-        help="the level, or an indicator's value, at which life ends",
+        help="the level, or an indicator's value, that raises the alarm at once, and at which life ends",
     )
+    add(
+        "--events",
+        type=Path,
+        metavar="FILE",
+        help="a table of replacements and other work, by date",
+    )
+    rate = "how many a year each indicator may raise; default: %(default)s"
+    add("--false-alarms", type=positive, default=0.1, metavar="N", help=rate)
     add_exit(parser, alarm)
+
+
+def watching(args: Namespace) -> dict[str, Any]:
+    "Those options, as Python's keywords."
+    given = {name: getattr(args, name) for name in ("interval", "events", "false_alarms")}
+    return given | {"failure_level": dict(args.failure_level)}
 
 # %% ../../nbs/internals/904_options.ipynb #75a27d14
 _PARTS = dict(zip((*PARTS, "bpfo", "bpfi", "bsf", "ftf"), 2 * PARTS, strict=True))

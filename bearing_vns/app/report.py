@@ -24,9 +24,9 @@ __all__ = ['faults_of', 'fault_lines', 'states_section', 'write_states', 'write_
 
 # %% ../../nbs/internals/902_report.ipynb #624009e5
 _ON_STATES = """Snapshots count from 0. "Level" is the overall vibration of the worst channel, over
-its value before the onset. The states rank this bearing against its own past: the first is the
-baseline, which need not be healthy. A lasting rise can also come from unbalance, a remounted sensor
-or an unrecorded change of speed, so confirm it before you replace the bearing."""
+its baseline. The states rank this bearing against its own past, so the baseline need not be
+healthy unless the fault frequencies were trended. A doubled level can also come from unbalance or
+an unrecorded change of speed, so confirm it before you replace the bearing."""
 _ON_SELECTION = """Nested: the whole search was repeated without each fold of the data, and tested
 on that fold. "Spread" is the standard deviation over the folds. The other columns count rows."""
 
@@ -35,7 +35,7 @@ def _inputs(states: HealthStates) -> list[str]:
     run = states.run
     if not run.bearing:
         return []
-    return [f"Bearing: {run.bearing.described}. The states do not depend on it."]
+    return [f"Bearing: {run.bearing.described}."]
 
 
 def faults_of(states: HealthStates) -> Mapping[int, StateFault]:
@@ -69,7 +69,7 @@ def states_section(states: HealthStates, faults: Mapping[int, StateFault]) -> st
         image_html(states.plot, "The indicators, with the health states shaded"),
         bullets("What is damaged", fault_lines(states, faults)),
         _spectrum(states, faults),
-        small_print(states, states.notes, *_inputs(states)),
+        small_print(states, states.remarks, *_inputs(states)),
     ]
     return "\n".join(filter(None, parts))
 

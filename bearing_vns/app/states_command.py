@@ -14,20 +14,23 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bearing_vns.app.options import (
-    add_exit,
     add_output,
     add_reading,
+    add_watching,
     exit_code,
-    hints_of,
     reading,
     say_where,
+    watching,
 )
 from .report import fault_lines, faults_of, write_states
 from ..base.errors import InputError
-from ..data.run import Run
-from ..health.state_file import kept_in
-from ..health.states import health_states
+from ..health.events import read_events, with_events
+from ..health.monitor import Monitor
+from ..health.monitor_run import monitor_runs, spaced
+from ..health.monitored import Monitored, monitored
+from ..health.states import in_hindsight
 from ..io.sources import read_runs
+from ..signal.indicators import indicators
 
 # %% auto #0
 __all__ = ['add_options', 'show_states', 'run']
@@ -42,18 +45,18 @@ def add_options(parser: ArgumentParser) -> None:
         help="remember the indicators here, and read only what is new",
     )
     add_reading(parser)
-    add_exit(parser, "if damage is found")
+    add_watching(parser, "if damage is found")
     add_output(parser)
 
 
-def show_states(runs: Sequence[Run], args: Namespace) -> list[str]:
+def show_states(runs: Sequence[Monitored], args: Namespace) -> list[str]:
     "Print each run's states, and give back the statuses."
     results, failed = [], []
-    for run in runs:
+    for live in runs:
         try:
-            results.append((states := health_states(run), faults_of(states)))
+            results.append((states := in_hindsight(live), faults_of(states)))
         except InputError as error:
-            failed.append((run, error))
+            failed.append((live.run, error))
     if not results:
         raise failed[0][1]
     for i, (states, faults) in enumerate(results):
@@ -97,12 +100,13 @@ def show_states(runs: Sequence[Run], args: Namespace) -> list[str]:
 
 def run(args: Namespace) -> int:
     atexit.register(gc.freeze)  # a last search for garbage would only delay the exit
-    given, hints = reading(args), hints_of(args)
-    if args.state is None:
-        runs = read_runs(args.run, **given)
-    else:
-        with kept_in(args.state) as saved:
-            present = saved.read(args.run, hints, bearing=given["bearing"])
-            points = saved.bring_up(present, hints, rpm=args.rpm)
-        runs = [progress.cache.to_run(now).since(progress.cache.first) for progress, now in points]
+    if args.state:
+        runs = monitor_runs(args.run, args.state, **watching(args), **reading(args))
+    else:  # with nothing to remember, no cache is needed
+        given = watching(args)
+        events, interval = read_events(given.pop("events"), args.date_format), given.pop("interval")
+        found = with_events(
+            [spaced(run, interval) for run in read_runs(args.run, **reading(args))], events
+        )
+        runs = [monitored(indicators(run), Monitor(**given)) for run in found]
     return exit_code(args, show_states(runs, args))

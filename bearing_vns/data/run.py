@@ -15,7 +15,7 @@ from datetime import datetime
 from functools import cached_property, partial
 from itertools import groupby
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 
@@ -83,6 +83,7 @@ class Run:
     places: Floats | None = None  # the date or number in each file's name, or a row's own time
     written: Floats | None = None  # when each file was, or each row's place in its table
     doubt: str = ""  # why the last snapshot may not be the newest data
+    events: Mapping[int, Sequence[str]] = field(default_factory=dict)  # the work before a snapshot
 
     def __post_init__(self) -> None:
         n = self.n_snapshots
@@ -135,15 +136,14 @@ class Run:
             table={name: column[:n] for name, column in self.table.items()},
             files=self.files[:n],
             skipped={i: why for i, why in self.skipped.items() if i < n},
+            events={i: work for i, work in self.events.items() if i < n},
             **{name: values[:n] for name, values in arrays.items() if values is not None},
         )
 
-    def since(self, first: int) -> Run:
-        "The run without the readings before snapshot `first`. The others keep their numbers."
-        early = np.arange(len(self)) < first
-        table = {name: np.where(early, np.nan, column) for name, column in self.table.items()}
-        skipped = dict.fromkeys(range(first), "it is of an earlier bearing") | dict(self.skipped)
-        return replace(self, table=table, skipped=skipped) if first else self
+    @property
+    def readings(self) -> dict[str, Floats]:
+        "The table without its further loads, which are conditions and no indicators."
+        return {name: x for name, x in self.table.items() if self.kinds[name] != "load"}
 
     def measure(self, measure: Measure) -> Run:
         "This run, with a `table` of what `measure` gives for each snapshot and channel."
@@ -164,16 +164,17 @@ class Run:
 # %% ../../nbs/internals/654_run.ipynb #00a0f74a
 def _sensor_fault(run: Run) -> str:
     rows, ratios = np.delete(np.arange(len(run)), list(run.skipped)), {}
-    for name, values in run.table.items():  # an indicator may be read only now and then
+    table = {n: x for n, x in run.readings.items() if run.kinds[n] not in ("line", "family")}
+    for name, values in table.items():  # an indicator may be read only now and then
         read = np.flatnonzero(np.isfinite(values[rows]))
         if len(read) > 1 and len(rows) - 1 - read[-1] >= np.diff(read).max():
             return f"{name!r} has had no reading since snapshot {rows[read[-1]]}"
-        if len(run.table) > 1 and run.kinds[name] == "level":
+        if len(table) > 1 and run.kinds[name] == "level":
             levels = values[rows[read]]  # the sensor may have failed early, or the machine stood
             if (baseline := max(usual_level(levels), usual_level(levels[:10]))) > 0:
                 ratios[name] = levels[-1] / baseline
     changes = np.flatnonzero(
-        np.any([np.diff(np.nan_to_num(x[rows])) != 0 for x in run.table.values()], axis=0)
+        np.any([np.diff(np.nan_to_num(x[rows])) != 0 for x in table.values()], axis=0)
     )
     held = np.diff(np.r_[-1, changes, len(rows) - 1])  # for how many snapshots each reading stood
     if len(held) > 1 and held[-1] >= max(10, 2 * held[:-1].max()):
@@ -189,7 +190,7 @@ def buried_rise(run: Run) -> str:
     if not 0 < np.count_nonzero(np.diff(order) < 0) <= 3:
         return ""
     late = order[run.written[order] > run.written[-1]][-3:]
-    for values in run.table.values():
+    for values in run.readings.values():
         read, past, newest = (x[np.isfinite(x)] for x in (values, values[order], values[late]))
         if len(newest) and np.median(newest) > 2 * max(usual_level(past), np.median(read[-3:])):
             where = run.files[late[-1]] if run.files else f"snapshot {late[-1]}"
@@ -331,7 +332,7 @@ class Measured:
         self.causes: dict[int, str] = {}  # why a snapshot is unusable
         self.unlike: dict[tuple[str, ...], Recording] = {}  # one of each other set of headings
 
-    def fill(self, fetch: Fetch, measure: Measure, batch: range) -> int:
+    def fill(self, fetch: Fetch, measure: Measure, given: Floats | None, batch: range) -> int:
         sound = {}
         for i, s in zip(batch, fetch(batch), strict=True):
             try:
@@ -346,7 +347,11 @@ class Measured:
                 self.unlike.setdefault(s.channels if len(self.unlike) < 9 else (), s)
         for _, alike in groupby(sound, key=lambda i: sound[i].shape):
             rows = np.array(list(alike))
-            measured = measure_stack(np.stack([sound[i] for i in rows]), self.form.fs, measure)
+            own = measure
+            if given is not None:
+                rpm = np.where(np.isnan(given[rows]), self.facts[rows, 0], given[rows])
+                own = partial(cast(Any, measure), rpm=np.abs(rpm), units=self.form.units)
+            measured = measure_stack(np.stack([sound[i] for i in rows]), self.form.fs, own)
             for name, values in measured.items():
                 if name not in self.values:
                     self.values.setdefault(
@@ -431,6 +436,7 @@ def measure_snapshots(
     form: Form | None = None,  # by default the usual one
     every: bool = False,  # whether to measure the channels that are not vibration too
     size: float = BATCH_SAMPLES,  # of a snapshot, if the form is given
+    rpm: Floats | None = None,  # if given, `measure` also takes the speeds and the units
 ) -> Measured:
     "Stream these snapshots through `measure`."
     if run.fetch is None or not len(run):
@@ -443,10 +449,10 @@ def measure_snapshots(
     spans = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
     batches = [range(i, min(i + most, s[-1] + 1)) for s in spans for i in s[::most].tolist()]
     with ThreadPoolExecutor(min(4, (os.cpu_count() or 1) + 1)) as pool:
-        _wait_for(pool.map(partial(measured.fill, run.fetch, measure), batches), len(rows))
+        _wait_for(pool.map(partial(measured.fill, run.fetch, measure, rpm), batches), len(rows))
     for other in measured.unlike.values():
         if (wider := form.widened(other)) != form and len(wider.channels) <= MAX_CHANNELS:
-            measured = measure_snapshots(run, measure, rows, wider, every, size)
+            measured = measure_snapshots(run, measure, rows, wider, every, size, rpm)
             measured.model = model
             break
     return measured

@@ -18,7 +18,7 @@ from .pronostia import OPERATING, RUNS
 from .run import Run
 
 # %% auto #0
-__all__ = ['shipped_table', 'example_run']
+__all__ = ['UNITLESS', 'shipped_table', 'example_run']
 
 # %% ../../nbs/internals/660_shipped.ipynb #f303e6d9
 @cache
@@ -35,6 +35,11 @@ def shipped_table(
     if folder and (folder / file).exists():
         return _parsed((folder / file).read_bytes())
     return _parsed((files("bearing_vns.data") / "tables" / file).read_bytes())
+
+
+UNITLESS = {"kurtosis": "shape", "family": "family"} | dict.fromkeys(
+    ["BPFO", "BPFI", "BSF"], "line"
+)
 
 
 def example_run(
@@ -54,7 +59,10 @@ def example_run(
         name,
         len(rows),
         table=columns,
-        units={c: "g²" if "var" in c else "" if "kurtosis" in c else "g" for c in columns},
+        units={
+            c: "g²" if "var" in c else "" if c.endswith(tuple(UNITLESS)) else "g" for c in columns
+        },
+        kinds={c: UNITLESS.get(c.split()[-1], "") for c in columns},
         time=10.0 * np.arange(len(rows)),
         rpm=rpm,
         load=load,

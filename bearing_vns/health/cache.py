@@ -30,7 +30,14 @@ from bearing_vns.data.run import (
 )
 from ..io.clocks import DAY, EPOCH, date_at
 from ..io.folders import written_later
-from ..signal.indicators import indicator_columns, snapshot_indicators, without_repeats
+from bearing_vns.signal.indicators import (
+    BASIC,
+    indicator_columns,
+    snapshot_indicators,
+    spans_in,
+    tidied,
+)
+from ..signal.line_depths import Spans
 
 # %% auto #0
 __all__ = ['WHEN', 'RPM', 'LOAD', 'CELSIUS', 'LENGTH', 'SIZE', 'CHANGED', 'PLACE', 'RETIRED', 'SETTLED', 'Cache', 'OtherRun',
@@ -62,6 +69,7 @@ class Cache:
     notes: list[str] = field(default_factory=list)  # on the snapshots, as is `columns`
     columns: list[Taken] = field(default_factory=list)
     disorder: str = ""  # the first job's doubt of the files' order, until a new one arrives
+    spans: Spans | None = None  # the orders whose depths it holds; `None` if it holds no depths
 
     @property
     def first(self) -> int:
@@ -70,7 +78,13 @@ class Cache:
 
     @property
     def usable(self) -> Mask:
-        return np.asarray(~np.isnan(self.values).all(axis=1))
+        readings = [self.kinds.get(name) != "load" for name in self.units]
+        return np.asarray(~np.isnan(self.values[:, readings]).all(axis=1))
+
+    @property
+    def basic(self) -> Mask:
+        "The indicators that depend on nothing but a snapshot's samples."
+        return np.isin([self.kinds[name] for name in self.units], [*BASIC.values()])
 
     @property
     def written(self) -> dict[str, float]:
@@ -95,7 +109,8 @@ class Cache:
         skipped = truncated(lengths)
         for i in np.flatnonzero(~self.usable[self.first :]) + self.first:
             skipped[int(i)] = self.causes.get(self.keys[i], "it has no reading")
-        values = self.values.copy()
+        units, kinds = indicator_columns(self.form) if self.form else (self.units, self.kinds)
+        values = self.under([*units])
         values[list(skipped)] = np.nan
         notes = [*(now.notes if now else ()), *self.notes]
         if self.dated and len(back := np.flatnonzero(np.diff(when) < 0)):
@@ -109,9 +124,9 @@ class Cache:
             partial(_fetch_present, now.fetch, _places_in(self, now))
             if now and now.fetch
             else None,
-            table=dict(zip(self.units, values.T, strict=True)),
-            units=self.units,
-            kinds=self.kinds,
+            table=dict(zip(units, values.T, strict=True)),
+            units=units,
+            kinds=kinds,
             time=None if np.isnan(time).any() else time - time[0],
             start=date_at(time[0]) if self.dated and not np.isnan(time).any() else None,
             rpm=self.facts[:, RPM],
@@ -127,7 +142,7 @@ class Cache:
             written=np.nan_to_num(self.facts[:, CHANGED]) if self.filed else None,
             doubt=doubt or self.disorder or (buried_rise(now) if now else ""),
         )
-        return without_repeats(run) if self.form else run
+        return tidied(run) if self.form else run
 
 
 def _places_in(cache: Cache, now: Run) -> list[int | None]:
@@ -186,7 +201,7 @@ def _listed(run: Run) -> Cache:
 # %% ../../nbs/internals/820_cache.ipynb #1d2b78d9
 def _unchanged(new: Cache, old: Cache) -> Ints:
     "For each file, the row of `old` that still holds for it, or -1."
-    if new.source != old.source:
+    if new.source != old.source or new.spans != old.spans:
         return np.full(len(new.keys), -1)
 
     def stamps(cache: Cache) -> list[tuple[str, float, float]]:
@@ -201,13 +216,19 @@ def _unchanged(new: Cache, old: Cache) -> Ints:
     return np.array([rows.get(stamp, -1) for stamp in stamps(new)])
 
 
-def _measure(new: Cache, old: Cache, run: Run, at: Ints) -> None:
-    "Fill in the rows of `new` for which `at` has none of `old`."
+def _measure(new: Cache, old: Cache, run: Run, at: Ints, rpm: float | None) -> None:
+    "Fill in the rows of `new` for which `at` has none of `old`. `rpm` is that of new files."
+    known = dict(zip(old.keys, old.facts[:, RPM].tolist(), strict=True))
+    speeds = np.array([known.get(key, np.nan) for key in new.keys])
+    speeds = np.where(np.isnan(speeds), rpm or new.facts[:, RPM], speeds)
+    measure = partial(
+        measure_snapshots, run, partial(snapshot_indicators, spans=new.spans), rpm=speeds
+    )
     rows, present = np.flatnonzero(at < 0), np.flatnonzero((at < 0) | (at >= old.first))
     measured, new.form, new.notes, new.columns = None, old.form, old.notes, old.columns
     if len(rows) and old.usable[old.first :].sum() < SETTLED:
         try:
-            measured, rows = measure_snapshots(run, snapshot_indicators, present), present
+            measured, rows = measure(present), present
             new.form, new.notes, new.columns = measured.form, [], []
         except InputError:
             if old.form is None:
@@ -215,7 +236,7 @@ def _measure(new: Cache, old: Cache, run: Run, at: Ints) -> None:
     assert new.form is not None
     if measured is None and len(rows):
         size = np.nanmax(old.facts[:, LENGTH], initial=1) * len(new.form.channels)
-        measured = measure_snapshots(run, snapshot_indicators, rows, new.form, size=size)
+        measured = measure(rows, new.form, size=size)
     new.form = measured.form if measured else new.form
     new.units, new.kinds = indicator_columns(new.form)
     new.values = np.full((len(new.keys), len(new.units)), np.nan)
@@ -239,7 +260,9 @@ def _in_form_of(new: Cache, old: Cache) -> Cache:
             values[:] = np.nan
         if len(old.units) == len(new.units):
             values[: old.first] = old.values[: old.first]
-    return replace(old, values=values, units=new.units)
+    if old.spans and old.spans != new.spans:
+        values[:, [new.kinds[name] == "line" for name in new.units]] = np.nan
+    return replace(old, values=values, units=new.units, kinds=new.kinds)
 
 # %% ../../nbs/internals/820_cache.ipynb #fb310920
 def _free(old: Cache, at: Ints) -> dict[int, str]:
@@ -256,9 +279,10 @@ def _match_by_content(new: Cache, old: Cache, at: Ints) -> None:
         return [*np.round(1e4 * np.log(np.nan_to_num(first[:, 0]) + 1e-300)).astype(int).tolist()]
 
     def same(was: Floats, now: Floats) -> bool:
-        known = ~np.isnan(was)  # a channel may have been added
+        known = ~np.isnan(was) & basic  # a channel may have been added
         return bool(known.any() and np.allclose(was[known], now[known], 2e-5, 0))
 
+    basic = new.basic
     free, fresh = _free(old, at), np.flatnonzero((at < 0) & new.usable).tolist()
     if not free or not fresh:
         return
@@ -428,6 +452,7 @@ def _under_headings(new: Cache, old: Cache, ignored: Collection[str]) -> tuple[C
     was = replace(
         old,
         units=dict.fromkeys(columns, ""),
+        kinds=kinds,
         values=np.array([*columns.values()]).reshape(-1, len(old.keys)).T,
     )
     now = replace(new, values=new.under([*units]), units=units, kinds=kinds)
@@ -474,7 +499,8 @@ def updated(
     new = _listed(run)
     old = old or replace(new, keys=[], facts=new.facts[:0], values=new.values[:0])
     if run.fetch:
-        _measure(new, old, run, at := _unchanged(new, old))
+        new.spans = spans_in(run) or old.spans or {}
+        _measure(new, old, run, at := _unchanged(new, old), rpm)
         _match_by_content(new, old := _in_form_of(new, old), at)
         shared, different = int((at >= 0).sum()), _match_by_name(new, old, at)
         _carry_over(new, old, at)
@@ -513,8 +539,10 @@ def kinship(cache: Cache, run: Run) -> float:
         if (share := np.mean(np.array(named) | [key in files for key in keys])) > 0.5:
             return float(share + len(label) / 1000)
         with suppress(InputError):  # its files may have been renamed
-            first = updated(None, run.head(3)).under(list(cache.units))
-            return float(np.isclose(cache.values[:, None], first, 2e-5, 0).all(axis=2).any())
+            first = updated(None, run.head(3)).under(list(cache.units))[:, cache.basic]
+            return float(
+                np.isclose(cache.values[:, None, cache.basic], first, 2e-5, 0).all(axis=2).any()
+            )
         return 0
     name = next((name for name in cache.units if name in run.table), None)
     if name is None or not np.isin(last := cache.under([name])[-3:, 0], run.table[name]).all():

@@ -10,8 +10,8 @@ import math
 import numpy as np
 
 from ..base.arrays import Floats
+from .baseline import noise_of
 from .past_lives import RemainingLife
-from .spikes import scatter_of
 
 # %% auto #0
 __all__ = ['FEWEST', 'CLEAR', 'STEADY', 'FITFUL', 'SOONEST', 'from_level']
@@ -29,7 +29,7 @@ def _trend(times: Floats, logs: Floats) -> tuple[float, float, float] | None:
         return None
     slope = float(np.median((logs[-half:] - logs[:half]) / spans))
     flat = logs - slope * (times - times[-1])
-    error = 1.25 * math.sqrt(2 / half) * scatter_of(flat) / float(np.median(spans))
+    error = 1.25 * math.sqrt(2 / half) * float(noise_of(flat, imagined=0)) / float(np.median(spans))
     now = float(np.median(flat[-max(FEWEST, half // 2) :]))
     return (now, slope, error / slope) if slope > CLEAR * error else None
 
@@ -41,7 +41,7 @@ def from_level(times: Floats, logs: Floats, level: float, name: str) -> Remainin
     if (trend := later or _trend(times, logs)) is None:
         return None
     now, slope, error = trend
-    scatter = scatter_of(logs)
+    scatter = max(0.005, float(noise_of(logs, imagined=0)))
     gap = max(math.log(level) - now, scatter / 2)
     doubt = 1.645 * math.hypot(error, scatter / gap / math.sqrt(FEWEST))
     linear = math.expm1(gap) / gap

@@ -17,7 +17,7 @@ from matplotlib.ticker import MaxNLocator
 from ..base.arrays import Floats, Ints, Mask
 from ..base.plotting import INKS, MARKERS, RAMP, log_scale, panels, shade_stretches
 from ..data.run import Run
-from .grading import NAMES
+from .detector import DEPTHS, NAMES
 from ..signal.indicators import KINDS
 
 # %% auto #0
@@ -27,11 +27,13 @@ __all__ = ['plot_states']
 def _groups(run: Run) -> dict[str, dict[str, Floats]]:
     "The series of each panel, by the panel's label."
     groups: dict[str, dict[str, Floats]] = defaultdict(dict)
-    for name, values in run.table.items():
+    for name, values in run.readings.items():
         channel, _, what = name.rpartition(" ")
         if what not in KINDS or not channel:
             channel, what = name, run.kinds[name]
         unit = run.units.get(name)
+        if run.kinds[name] in DEPTHS:
+            channel, what = name, "modulation depth"
         if (values > 0).any():
             groups[f"{what} ({unit})" if unit else what][channel] = values
     for label, series in (("temperature (°C)", run.temperature), ("speed (rpm)", run.rpm)):

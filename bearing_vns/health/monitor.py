@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -16,12 +16,14 @@ import numpy as np
 from ..base.archive import load_archive, save_archive
 from ..base.arrays import Floats
 from ..base.errors import InputError, naming
-from ..data.kinds import reading_kind, split_unit
+from ..data.kinds import heading_kind, reading_kind, split_unit
 from ..data.recording import Recording
 from ..data.run import Form, Run
+from .detector import KELVIN, NAMES, Detector, Settings
+from .events import event_named
 from .failure_level import from_level
-from .memory import LOGS, RPM, TIME
 from .past_lives import PastLife, RemainingLife, from_past, past_life
+from .released import is_released, migrated
 from bearing_vns.health.snapshots import (
     number,
     readings_of,
@@ -29,8 +31,16 @@ from bearing_vns.health.snapshots import (
     seconds_of,
     split_mapping,
 )
-from .status import Alarm, Log, Status, is_stuck, reason_of, status_of, why_raised
-from .watch import Watch, watch_facts, watch_from
+from bearing_vns.health.status import (
+    Alarm,
+    Log,
+    Status,
+    cause_of,
+    is_stuck,
+    reason_of,
+    status_of,
+    why_raised,
+)
 from ..io.sources import read_run
 from ..signal.indicators import indicator_columns, indicators
 
@@ -38,19 +48,30 @@ from ..signal.indicators import indicator_columns, indicators
 __all__ = ['KIND', 'VERSION', 'KEPT_ALARMS', 'Monitor', 'rows_of', 'listed', 'life_of']
 
 # %% ../../nbs/376_monitor.ipynb #a302ea46
-KIND, VERSION = "monitor", 1
+KIND, VERSION = "monitor", 2
 KEPT_ALARMS = 100
 
 
 class Monitor:
-    "Judges each snapshot of one bearing from its past alone."
+    """Judges each snapshot of one bearing from its past alone.
+
+    Each `update` gives a `Status`, with the `state`, whether it is `alarming`, and the `reason`.
+
+        monitor = Monitor(failure_level=7.1)
+        monitor.update({"velocity (mm/s)": 2.4}, time="2025-03-01", rpm=1480).status
+    """
 
     def __init__(
         self,
         *,
         past_runs: Iterable[Any] = (),  # of this machine, each to failure: `Run`s, or their paths
         failure_level: float | Mapping[str, float] | None = None,  # overall, or by indicator
+        false_alarms: float = Settings.false_alarms,  # how many a year each indicator may raise
     ) -> None:
+        if not 0 < number(false_alarms, "the rate of false alarms") <= 1000:
+            cure = "Give how many a year you accept, as 0.1."
+            raise InputError(f"the rate of false alarms is {false_alarms}", cure)
+        self.settings = Settings(float(false_alarms))
         self.lives = [life_of(run) for run in listed(past_runs)]
         given = failure_level if isinstance(failure_level, Mapping) else {"": failure_level}
         self.failure_levels = {
@@ -64,8 +85,20 @@ class Monitor:
 
     def reset(self) -> None:
         "Start again from snapshot 0, for a new bearing. Past runs and failure level are kept."
-        self.watch: Watch | None = None
-        self.log = Log()
+        self.detector: Detector | None = None
+        self.log, self._limits = Log(), dict[int, float]()
+
+    def record(self, event: str) -> None:
+        "Work was done since the last snapshot: `replaced`, `regreased`, `remounted` or `serviced`."
+        if (event := event_named(event)) == "replaced":
+            self.reset()
+        elif self.detector:
+            self.detector.record(event)
+
+    @property
+    def names(self) -> list[str]:
+        "Of the further loads and the indicators, as they were in the first snapshot."
+        return [*self.log.loads, *self.detector.names[:-1]] if self.detector else []
 
     def update(
         self,
@@ -81,7 +114,7 @@ class Monitor:
         form = self.log.form
         if isinstance(snapshot, Recording):
             form = form or Form.of(snapshot)
-            readings = readings_of(snapshot, form)
+            readings = readings_of(snapshot, form, number(rpm, "the speed"), self.names)
             given = {"rpm": snapshot.mean_rpm, "load": snapshot.load}
             given["temperature"] = snapshot.temperature
         elif hasattr(snapshot, "items"):
@@ -90,109 +123,133 @@ class Monitor:
             raise InputError("the snapshot is an array", "Give Recording(samples, fs).")
         else:
             readings = {"level": number(snapshot, "the snapshot")}
-        names = self.watch.names if self.watch else list(readings)
-        if not readings:
+        kinds = {name: heading_kind(*split_unit(name))[0] for name in readings if not form}
+        loads = [name for name, kind in kinds.items() if kind == "load"]
+        names = self.names or [*loads, *(name for name in readings if name not in loads)]
+        if len(readings) == len(loads):
             raise InputError("the snapshot has no indicator", "Name one, as rms or level.")
         if new := [name for name in readings if name not in names]:
             cure = f"The monitor watches {', '.join(names)}. Reset it to change them."
             raise InputError(f"{new[0]!r} was not in the first snapshot", cure)
-        if signed := [name for name, value in readings.items() if value < 0]:
+        if signed := [name for name, value in readings.items() if value < 0 and name not in loads]:
             cure = "Give magnitudes such as RMS: not samples, decibels or excess kurtosis."
             raise InputError(f"{signed[0]!r} is negative", cure)
         speed = number(given.get("rpm") if rpm is None else rpm, "the speed")
         force = number(given.get("load") if load is None else load, "the load")
         heat = given.get("temperature") if temperature is None else temperature
         celsius = number(heat, "the temperature")
-        kinds: Mapping[str, str] = {}
-        if self.watch is None:
-            units = {name: split_unit(name)[1] for name in names}
-            kinds = {name: reading_kind(name) or "level" for name in names}
-            units, kinds = indicator_columns(form) if form else (units, kinds)
-            self._check_levels(units, kinds)
         seconds, dated = seconds_of(given.get("time") if time is None else time)
         origin = self.log.origin
         if self.log.time is not None and not math.isnan(seconds) and dated == (origin is None):
             raise InputError("dates and seconds are mixed", "Give every time in the same way.")
         origin = seconds if dated and origin is None else origin
+        if self.detector is None:
+            units = {name: split_unit(name)[1] for name in names}
+            kinds = {
+                name: "load" if name in loads else reading_kind(name) or "level" for name in names
+            }
+            self._begin(*(indicator_columns(form) if form else (units, kinds)))
         values = [readings.get(name, math.nan) for name in names]
-        self.take(kinds, values, seconds - (origin or 0), speed, force, celsius)
+        self._take(seconds - (origin or 0), speed, force, celsius, values)
         self.log.form, self.log.origin = form, origin
         return self.status
 
-    def take(
-        self,
-        kinds: Mapping[str, str],  # of each indicator; only the first snapshot needs them
-        values: list[float],
-        time: float,
-        rpm: float,
-        load: float,
-        celsius: float,
+    def _begin(self, units: Mapping[str, str], kinds: Mapping[str, str]) -> None:
+        own = {name: kind for name, kind in kinds.items() if kind != "load"}
+        self._watch(Detector.of(own, units, self.settings))
+        self.log.loads = [name for name in kinds if name not in own]
+
+    def _watch(self, detector: Detector) -> None:
+        "Take this detector, and find which of its indicators the failure levels are for."
+        names, levels = detector.names[:-1], self.failure_levels
+        if unknown := set(levels) - {"", *names}:
+            cause = f"the failure level is for {min(unknown)!r}, which is no indicator"
+            raise InputError(cause, f"Choose from {', '.join(names)}.")
+        overall = [i for i in detector.levels if "" in levels and names[i] not in levels]
+        require_one_quantity({names[i]: detector.units[i] for i in overall})
+        given = {i: levels[""] for i in overall} | {names.index(n): levels[n] for n in levels if n}
+        self.detector, self._limits = detector, {i: math.log(x) for i, x in given.items()}
+
+    def _take(
+        self, time: float, rpm: float, load: float, celsius: float, values: list[float]
     ) -> None:
-        "The core of `update`, for readings that are in order. NaN stands for whatever is unknown."
-        log, rpm, load = self.log, abs(rpm), abs(load)
+        "The core of `update`. NaN stands for whatever is unknown."
+        log, detector = self.log, self.detector
+        assert detector is not None
         if log.time is not None and time < log.time:
             cause = f"time runs backwards at snapshot {log.count}"
             raise InputError(cause, "Give the snapshots in order, oldest first.")
-        self.watch = watch = self.watch or Watch.of(kinds)
+        conditions = [
+            abs(x) if x < math.inf else math.nan for x in (rpm, load, *values[: len(log.loads)])
+        ]
+        values = values[len(log.loads) :]
         logs = [math.log(value) if 0 < value < math.inf else math.nan for value in values]
-        elapsed = 0.0 if log.time is None or math.isnan(time) else time - log.time
-        log.time = log.time if math.isnan(time) else time
-        log.count += 1
-        unread = all(map(math.isnan, logs))
-        silent = 0 in values and all(math.isnan(logs[i]) for i in watch.levels)
-        if silent or watch.stands_still(logs, rpm):
+        # A first reading that has a time is one that has lasted for a second.
+        seconds = 0.0 if time != time else 1.0 if log.time is None else time - log.time
+        elapsed = 0.0 if log.time is None else seconds
+        log.time, log.count = log.time if time != time else time, log.count + 1
+        silent = 0 in values and all(math.isnan(logs[i]) for i in detector.levels)
+        if not silent and all(map(math.isnan, logs)):
+            log.unread, log.age = log.unread + 1, log.age + (0 if log.still else elapsed)
+            return
+        before, restarts = detector.grade, detector.restarts
+        if silent or not detector.step(
+            [*logs, celsius / KELVIN], seconds, conditions, self._limits
+        ):
             log.still, log.unread = log.still + 1, 0
-            watch.heat.pause()
             return
-        log.age += 0 if log.still else elapsed
-        if unread:
-            log.unread += 1
-            return
-        log.still, log.unread, before = 0, 0, watch.grade
-        switched_on = watch.switched_on
-        watch.step(logs, log.age, rpm, load, celsius)
-        if watch.switched_on != switched_on:
-            log.alarms, before = [], 0
-        if watch.grade and not before:
-            log.alarms.append(Alarm(log.count - 1, log.time, why_raised(watch)))
-            del log.alarms[1:-KEPT_ALARMS]
-        elif before and not watch.grade:
+        log.age, log.still, log.unread = log.age + (0 if log.still else elapsed), 0, 0
+        if detector.restarts != restarts:
+            log.alarms, log.causes, log.age, before = [], [], 0.0, 0
+            log.restarted = log.count - detector.memory.count
+        if detector.grade and not before:
+            cause = cause_of(detector)
+            log.alarms.append(Alarm(log.count - 1, log.time, why_raised(detector, cause)))
+            log.causes.append([cause, witnesses := detector.charts[cause].length])
+            log.began = max(0.0, log.age - (witnesses - 1) * elapsed)
+            del log.alarms[1:-KEPT_ALARMS], log.causes[1:-KEPT_ALARMS]
+        elif before and not detector.grade:
             log.alarms[-1] = replace(log.alarms[-1], cleared=log.count - 1)
 
-    def follow(self, run: Run, start: int = 0) -> Iterator[int]:
+    def follow(self, run: Run, start: int = 0, stop: int | None = None) -> Iterator[int]:
         "Take a run's snapshots from `start` on, and yield the number of each once it is judged."
         run = indicators(run)
-        rows, names = rows_of(run), list(run.table)
-        if self.watch and names != self.watch.names:
-            cure = f"The monitor watches {', '.join(self.watch.names)}. Reset it to change them."
+        if self.detector is None:
+            self._begin(run.units, run.kinds)
+        if not {*run.table} <= {*self.names}:
+            cure = f"The monitor watches {', '.join(self.names)}. Reset it to change them."
             raise InputError("it has other indicators", cure, run.name)
-        self._check_levels({name: run.units.get(name, "") for name in names}, run.kinds)
-        for i in range(start, len(run)):
+        rows = rows_of(run, self.names)
+        for i in range(start, len(run) if stop is None else stop):
+            for event in run.events.get(i, ()):
+                if event != "replaced":  # that one decides where to start
+                    self.record(event)
             time, rpm, load, celsius, *values = rows[i].tolist()
-            self.take(run.kinds, values, time, rpm, load, celsius)
+            self._take(time, rpm, load, celsius, values)
             yield i
 
     @property
     def status(self) -> Status:
-        watch, log = self.watch, self.log
-        life, remark = self._life()
+        detector, log = self.detector, self.log
+        (life, remark), status = self._life(), status_of(detector, log)
+        rise = detector.rise(1 if status == "suspect" else 0) if detector else 0
         return Status(
             snapshot=log.count - 1 if log.count else None,
-            status=status_of(watch, log),
+            status=status,
             state=self.state,
             alarming=self.alarming,
             alarm=self.alarm,
             alarm_time=log.alarms[0].time if log.alarms else None,
             stopped=log.still > 0,
-            stuck=watch is not None and not watch.alarming and is_stuck(watch),
-            level_ratio=round(math.exp(watch.rise(share=0.5)), 3) if watch else 1.0,
+            stuck=detector is not None and not detector.grade and is_stuck(detector),
+            level_ratio=round(math.exp(min(rise, 99)), 3),
             remaining_life=life,
-            reason=f"{reason_of(watch, log)} {life or f'No remaining life is given: {remark}.'}",
+            reason=f"{reason_of(detector, log)} {life or f'No remaining life is given: {remark}.'}",
         )
 
     @property
     def state(self) -> str:
-        return self.watch.state if self.watch else "baseline"
+        return NAMES[self.detector.grade if self.detector else 0]
 
     @property
     def alarming(self) -> bool:
@@ -205,13 +262,13 @@ class Monitor:
     @property
     def age(self) -> float:
         "The seconds for which the bearing has run."
-        return self.log.age - ((self.watch.switched_on or 0.0) if self.watch else 0.0)
+        return self.log.age
 
     def moment(self) -> tuple[float, float | None]:
         "The rise, and for how many seconds the alarm has stood."
-        if self.watch is None or not self.alarming:
+        if self.detector is None or not self.alarming:
             return 0.0, None
-        return self.watch.rise(), self.log.age - self.watch.began
+        return self.detector.rise(share=0.3), self.log.age - self.log.began
 
     def _life(self) -> tuple[RemainingLife | None, str]:
         "The shortest of the estimates, or why there is none."
@@ -227,64 +284,50 @@ class Monitor:
         return min(found, default=None), why
 
     def _to_levels(self) -> Iterator[RemainingLife]:
-        watch, levels = self.watch, self.failure_levels
-        if not levels or watch is None or not watch.memory.count:
+        detector = self.detector
+        if not self._limits or detector is None or not detector.logs:
             return
-        rows = watch.memory.rows() if self.alarming else np.array(watch.memory.recent)
-        logs = rows[:, LOGS:]
-        if watch.operation:  # all at the present speed and load
-            effect = watch.operation.effect(rows[:, RPM:LOGS])
-            logs = logs - effect + effect[-1]
-        overall = {watch.names[i]: levels[""] for i in watch.levels if "" in levels}
-        for name, level in (overall | {n: x for n, x in levels.items() if n}).items():
-            y = logs[:, watch.names.index(name)]
-            times, y = rows[~np.isnan(y), TIME], y[~np.isnan(y)]
-            since = times >= watch.began
-            if len(y) >= 3 and y[-3:].min() >= math.log(level):
+        for i, limit in self._limits.items():
+            name, level = detector.names[i], math.exp(limit)
+            if detector.logs[i] >= limit:
                 yield RemainingLife(0.0, 0.0, 0.0, f"'{name}' has reached {level:g}")
-            elif life := from_level(times[since], y[since], level, name):
-                yield life
-
-    def _check_levels(self, units: Mapping[str, str], kinds: Mapping[str, str]) -> None:
-        "`units` and `kinds` have each indicator's."
-        names = list(units)
-        if unknown := set(self.failure_levels) - {"", *names}:
-            cause = f"the failure level is for {min(unknown)!r}, which is no indicator"
-            raise InputError(cause, f"Choose from {', '.join(names)}.")
-        if "" in self.failure_levels:
-            levels = [names[i] for i in Watch.of(kinds).levels]
-            require_one_quantity({n: units[n] for n in levels if n not in self.failure_levels})
+            elif self.alarming and self.log.time is not None and detector.memory.count:
+                times, logs = detector.as_at_present(i, self.log.age - self.log.began)
+                yield from filter(None, [from_level(times, logs, level, name)])
 
     def facts(self) -> dict[str, Any]:
         "What has been seen of this bearing, as plain data."
-        return {"watch": self.watch and watch_facts(self.watch), "log": asdict(self.log)}
+        return {"detector": self.detector and self.detector.facts(), "log": asdict(self.log)}
 
     def restore(self, facts: dict[str, Any]) -> None:
         "Go on from `facts`."
-        log = facts["log"]
-        alarms, form = [Alarm(**alarm) for alarm in log["alarms"]], log["form"]
-        self.log = Log(**log | {"alarms": alarms, "form": form and Form(*form)})
-        self.watch = facts["watch"] and watch_from(facts["watch"])
-        if self.watch:
-            names, form = self.watch.names, self.log.form
-            kinds = {name: g.kind for name, g in zip(names, self.watch.gauges, strict=True)}
-            self._check_levels(dict.fromkeys(names, ""), kinds)
-            if form:  # release 0.1.0 also saved the channels that are not vibration
-                rows = [i for i, c in enumerate(form.channels) if f"{c} level" in names]
-                self.log.form = Form(
-                    [form.channels[i] for i in rows], [form.units[i] for i in rows], form.fs
-                )
+        self.reset()
+        if is_released(facts):
+            detector, self.log = migrated(facts, self.settings)
+        else:
+            log, detector = facts["log"], facts["detector"]
+            alarms, form = [Alarm(**alarm) for alarm in log["alarms"]], log["form"]
+            self.log = Log(**log | {"alarms": alarms, "form": form and Form(*form)})
+            detector = detector and Detector.from_facts(detector, self.settings)
+        if detector:
+            self._watch(detector)
 
     def save(self, path: str | Path) -> Path:
         "Save atomically. The file does not grow with the history."
-        given = {"lives": list(map(asdict, self.lives)), "levels": self.failure_levels}
+        given: dict[str, Any] = {
+            "lives": list(map(asdict, self.lives)),
+            "levels": self.failure_levels,
+        }
+        given["false_alarms"] = self.settings.false_alarms
         return save_archive(path, KIND, VERSION, self.facts() | given, {})
 
     @staticmethod
     def load(path: str | Path) -> Monitor:
         facts, _ = load_archive(path, KIND, VERSION)
         monitor = Monitor(
-            past_runs=[PastLife(**life) for life in facts["lives"]], failure_level=facts["levels"]
+            past_runs=[PastLife(**life) for life in facts["lives"]],
+            failure_level=facts["levels"],
+            false_alarms=facts.get("false_alarms", Settings.false_alarms),
         )
         monitor.restore(facts)
         return monitor
@@ -293,11 +336,11 @@ class Monitor:
         return f"Monitor({self.log.count} snapshots, {self.state})"
 
 
-def rows_of(run: Run) -> Floats:
-    "For each snapshot of a table: its time, speed, load and temperature, then its indicators."
-    given = run.time, run.rpm, run.load, run.temperature
-    known = [np.full(len(run), np.nan) if c is None else c for c in given]
-    return np.column_stack([*known, *run.table.values()])
+def rows_of(run: Run, names: Sequence[str] = ()) -> Floats:
+    "For each snapshot: its time, speed, load and temperature, then further loads and indicators."
+    names = names or sorted(run.table, key=lambda name: run.kinds[name] != "load")
+    given = run.time, run.rpm, run.load, run.temperature, *map(run.table.get, names)
+    return np.column_stack([np.full(len(run), np.nan) if c is None else c for c in given])
 
 
 def listed(runs: Any) -> Iterable[Any]:
@@ -322,7 +365,8 @@ def life_of(run: Any) -> PastLife:
                 alarmed.append((rise, under_alarm, monitor.age))
             elif monitor.alarm is None:
                 alarmed.clear()  # an alarm may be withdrawn
-        if monitor.watch is None or monitor.watch.operation is None or not monitor.log.age:
+        detector = monitor.detector
+        if detector is None or detector.memory.count < 9 or not monitor.age:
             raise InputError("the past run is too short", "Give a whole life, up to the failure.")
-    unit = run.units.get(monitor.watch.names[monitor.watch.levels[0]], "")
-    return past_life(monitor.age * (1 + 1 / monitor.watch.memory.count), alarmed, unit)
+    unit = detector.units[detector.levels[0]]
+    return past_life(monitor.age * (1 + 1 / detector.memory.count), alarmed, unit)

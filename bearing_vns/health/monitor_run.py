@@ -9,67 +9,56 @@ import hashlib
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..base.errors import InputError, naming
+from ..data.bearing import Bearing
 from ..data.recording import Channel
 from ..data.run import Run
 from .cache import Cache
+from .detector import Settings
+from .events import read_events, with_events
 from .monitor import Monitor, life_of, listed, rows_of
-from .monitored import Monitored
+from .monitored import Monitored, monitored, span_of
 from .past_lives import PastLife
 from .state_file import Progress, State, kept_in
 from ..io.columns import Hints
 from ..io.sources import only_run, runs_in
 
 # %% auto #0
-__all__ = ['judge', 'lives_of', 'monitor_runs', 'monitor_run']
+__all__ = ['judge', 'spaced', 'lives_of', 'monitor_runs', 'monitor_run']
 
 # %% ../../nbs/internals/826_monitor_run.ipynb #8a827a33
-def _digest(run: Run, first: int, stop: int) -> str:
+def _digest(run: Run, monitor: Monitor, first: int, stop: int) -> str:
     rows = np.nan_to_num(rows_of(run)[first:stop], nan=-1.0)
-    return hashlib.sha256(repr((first, list(run.table))).encode() + rows.tobytes()).hexdigest()
+    events = sorted((i, work) for i, work in run.events.items() if i < stop)
+    given = first, [*run.table], events, monitor.settings, sorted(monitor.failure_levels.items())
+    return hashlib.sha256(repr(given).encode() + rows.tobytes()).hexdigest()
 
 
-def judge(
-    progress: Progress, now: Run | None, monitor: Monitor, interval: float | None
-) -> Monitored:
-    "Bring `progress` up to the end of its cache. `now` is what is there at present."
-    run, first = progress.cache.to_run(now, interval), progress.cache.first
-    notes = [*run.notes, *_doubts(monitor, progress.cache)]
-    stop, done = len(run), len(progress.grades)
-    while stop > first and stop - 1 in run.skipped:
-        stop -= 1
-    grades = np.zeros((stop, 2), np.intp)
-    if progress.monitor and done <= stop and progress.digest == _digest(run, first, done):
+def judge(progress: Progress, run: Run, monitor: Monitor) -> Monitored:
+    "Bring `progress` up to the end of `run`, which is its cache's. The monitor is a new one."
+    (first, stop), done, earlier = span_of(run, progress.cache.first), len(progress.grades), None
+    if progress.monitor and done <= stop and progress.digest == _digest(run, monitor, first, done):
         monitor.restore(progress.monitor)
-        grades[:done] = progress.grades
-    else:
-        monitor.reset()
-        done = monitor.log.count = first
-    for i in monitor.follow(run.head(stop), done):
-        grades[i] = monitor.watch.grade if monitor.watch else 0, monitor.log.still > 0
-    progress.monitor, progress.digest = monitor.facts(), _digest(run, first, stop)
-    progress.grades, status = grades, monitor.status
-    if first:
-        notes.append(f"The bearing was replaced: snapshots before {first} are not judged.")
-    if run.unusable:
-        why = f"{run.unusable[0].upper()}{run.unusable[1:]}."
-        if status.alarming:
-            status = replace(status, reason=f"{status.reason} {why}")
-        else:
-            reason = (
-                status.reason if why in status.reason else f"{why} Before that: {status.reason}"
-            )
-            status = replace(status, status="unknown", reason=reason)
-    if status.remaining_life and not status.remaining_life.high_s:  # the failure level is reached
-        status = replace(status, status="damaged")
-    return Monitored(run, status, monitor.log.alarms, first, grades[:, 0], grades[:, 1] > 0, notes)
+        earlier = progress.grades
+    live = monitored(run, monitor, first, earlier, progress.legacy)
+    progress.monitor, progress.digest = monitor.facts(), _digest(run, monitor, first, stop)
+    progress.grades = np.column_stack([live.grades, live.stopped])
+    return replace(live, notes=[*live.notes, *_doubts(monitor, progress.cache)])
 
 # %% ../../nbs/internals/826_monitor_run.ipynb #fa85bf20
+def spaced(run: Run, interval: float | None) -> Run:
+    "With times at that interval, if it has none of its own."
+    return (
+        replace(run, time=interval * np.arange(len(run))) if interval and run.time is None else run
+    )
+
+
 def lives_of(
     runs: Iterable[Any], state: State, hints: Hints, interval: float | None, present: Path | None
 ) -> list[PastLife]:
@@ -88,9 +77,7 @@ def lives_of(
             run = known[key]
         elif not isinstance(run, Run | PastLife):
             run = only_run(runs_in(run, replace(hints, strict=False)), run)
-        if isinstance(run, Run) and run.time is None and interval:
-            run = replace(run, time=interval * np.arange(len(run)))
-        lives.append(life_of(run))
+        lives.append(life_of(spaced(run, interval) if isinstance(run, Run) else run))
         state.lives |= {key: lives[-1]} if key else {}
     return lives
 
@@ -101,12 +88,15 @@ def monitor_runs(
     *,
     past_runs: Iterable[Any] = (),  # as in `Monitor`
     failure_level: float | Mapping[str, float] | None = None,
+    false_alarms: float = Settings.false_alarms,
+    events: Any = None,  # a table of the work on the machine, with a `date` and an `event`
     reset: bool | int = False,  # a new bearing: from the first new snapshot, or from this one
     point: int | None = None,  # which run of several to reset, from 1
     fs: float | None = None,
     channel: Channel = None,
     rpm: float | None = None,  # of the snapshots that are new, as is `load`
     load: float | None = None,
+    bearing: Bearing | str | None = None,  # to trend its fault frequencies
     interval: float | None = None,  # seconds between snapshots that have no times
     columns: Mapping[str, str] | None = None,  # this and the next are as in `read_runs`
     date_format: str | None = None,
@@ -120,15 +110,19 @@ def monitor_runs(
         raise InputError(
             "there is no state to reset", "Give a state file, or the first new snapshot."
         )
+    work = read_events(events, date_format)
     with kept_in(state) as saved:
-        runs = saved.read(source, hints, growing=state is not None)
+        runs = saved.read(source, hints, growing=state is not None, bearing=bearing)
         points = saved.bring_up(runs, hints, reset, point, rpm, load)
         if points and not any(p.cache.usable.any() or p.cache.first for p, _ in points):
             cause = next(iter(points[0][0].cache.causes.values()), "there is no reading")
             raise InputError(f"no snapshot is usable: {cause}", "Check the sensor.", folder)
         lives = lives_of(past_runs, saved, hints, interval, folder)
-        monitor = Monitor(past_runs=lives, failure_level=failure_level)
-        return [judge(progress, now, monitor, interval) for progress, now in points]
+        runs = with_events([p.cache.to_run(now, interval) for p, now in points], work)
+        new = partial(
+            Monitor, past_runs=lives, failure_level=failure_level, false_alarms=false_alarms
+        )
+        return [judge(p, run, new()) for (p, _), run in zip(points, runs, strict=True)]
 
 
 def _doubts(monitor: Monitor, cache: Cache) -> Iterator[str]:

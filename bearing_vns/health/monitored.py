@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
@@ -16,8 +16,10 @@ import numpy as np
 from ..base.arrays import Ints, Mask
 from ..base.tables import html_table, text_table
 from ..data.run import Run
-from .grading import NAMES
+from .detector import NAMES
+from .monitor import Monitor
 from .past_lives import RemainingLife
+from .released import inherit
 from .result import HealthStates
 from .status import Alarm, Status
 
@@ -25,7 +27,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['Monitored']
+__all__ = ['Monitored', 'span_of', 'monitored']
 
 # %% ../../nbs/internals/822_monitored.ipynb #c8e23112
 @dataclass(frozen=True, eq=False, repr=False)
@@ -39,6 +41,7 @@ class Monitored:
     grades: Ints  # each judged snapshot's place in `NAMES`
     stopped: Mask
     notes: Sequence[str]
+    monitor: Monitor  # as it stands after the run
 
     @property
     def state(self) -> str:
@@ -55,9 +58,8 @@ class Monitored:
 
     @property
     def urgent(self) -> bool:
-        "Whether an alarm stands, or the failure level has been reached."
-        life = self.remaining_life
-        return self.alarming or (life is not None and not life.high_s)
+        "Whether an alarm stands, as it does once the failure level has been reached."
+        return self.alarming
 
     @property
     def remaining_life(self) -> RemainingLife | None:
@@ -69,8 +71,10 @@ class Monitored:
 
     @property
     def headline(self) -> str:
-        if not self.alarming and self.run.unusable:
+        if self.status.status == "unknown":
             return "The present state is unknown."
+        if self.status.status == "suspect":
+            return f"Suspect: the last reading is high, at a level of {self.status.level_ratio:.3g} times the baseline."
         if not self.alarming:
             count = len(self.grades) - self.first
             seen = f"{count} snapshot{'s' * (count != 1)}"
@@ -133,7 +137,7 @@ class Monitored:
     @property
     def drawable(self) -> bool:
         "Whether the present bearing has a snapshot to show."
-        return any((c[~self.states.stopped] > 0).any() for c in self.run.table.values())
+        return any((c[~self.states.stopped] > 0).any() for c in self.run.readings.values())
 
     def _repr_html_(self) -> str:
         notes = "".join(f"<li>{escape(line)}</li>" for line in [*self.notes, *self.skipped_lines()])
@@ -146,3 +150,50 @@ class Monitored:
         table = ["", text_table(self.rows())] if any(a.cleared for a in self.alarms) else []
         remarks = ["", *self.notes] if self.notes else []
         return "\n".join([f"{self.run.name}: {self.headline}", self.reason, *table, *remarks])
+
+# %% ../../nbs/internals/822_monitored.ipynb #71d39730
+def span_of(run: Run, first: int = 0) -> tuple[int, int]:
+    "The snapshots to judge: those of the present bearing, up to the last usable one."
+    first = max([first, *(i for i, work in run.events.items() if "replaced" in work)])
+    stop = len(run)
+    while stop > first and stop - 1 in run.skipped:
+        stop -= 1
+    return first, stop
+
+
+def monitored(
+    run: Run,  # with its table of indicators
+    monitor: Monitor,  # a new one, unless it has judged the snapshots of `earlier`
+    first: int = 0,  # the first snapshot since a reset
+    earlier: Ints | None = None,  # for each snapshot: its grade, and whether the machine stood
+    legacy: dict[str, Any] | None = None,  # the alarms of an earlier release
+) -> Monitored:
+    first, stop = span_of(run, first)
+    grades, done, notes = np.zeros((stop, 2), np.intp), first, [*run.notes]
+    if earlier is not None:
+        grades[: (done := len(earlier))] = earlier
+    monitor.log.count, found = done, []
+    for i in monitor.follow(run, done, stop):
+        assert monitor.detector is not None
+        if (
+            legacy
+            and i + 1 == min(legacy["count"], stop)
+            and first <= legacy["alarms"][-1]["raised"]
+        ):
+            inherit(monitor.detector, monitor.log, legacy)
+        found.append((monitor.detector.grade, monitor.log.still > 0))
+    grades[done:], status = np.reshape(found, (-1, 2)), monitor.status
+    grades[: monitor.log.restarted, 0] = 0
+    if first:
+        notes.append(f"The bearing was replaced: snapshots before {first} are not judged.")
+    if run.unusable:
+        why = f"{run.unusable[0].upper()}{run.unusable[1:]}."
+        if status.alarming:
+            status = replace(status, reason=f"{status.reason} {why}")
+        else:
+            reason = (
+                status.reason if why in status.reason else f"{why} Before that: {status.reason}"
+            )
+            status = replace(status, status="unknown", reason=reason)
+    alarms = monitor.log.alarms
+    return Monitored(run, status, alarms, first, grades[:, 0], grades[:, 1] > 0, notes, monitor)

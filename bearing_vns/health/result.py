@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..base.arrays import Ints, Mask, labels_from_edges
 from ..base.tables import html_table, text_table
@@ -21,7 +21,7 @@ if TYPE_CHECKING or __name__ == "__main__":  # the site looks these up too
     from matplotlib.figure import Figure
 
 # %% auto #0
-__all__ = ['duration_text', 'HealthStates']
+__all__ = ['duration_text', 'Change', 'HealthStates']
 
 # %% ../../nbs/internals/812_result.ipynb #b68c250f
 def duration_text(seconds: float, rough: bool = False) -> str:
@@ -32,6 +32,13 @@ def duration_text(seconds: float, rough: bool = False) -> str:
     return f"{count:g} {unit}"
 
 
+class Change(NamedTuple):
+    "A shift of the level that stayed, and began no state."
+
+    start: int
+    ratio: float  # the level after it, over that before
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class HealthStates:
     "The states that a bearing went through."
@@ -39,11 +46,13 @@ class HealthStates:
     run: Run  # with its table of indicators
     edges: Ints  # of the states, from 0 to the number of snapshots
     names: Sequence[str]
-    ratios: Sequence[float]  # each state's level over that before the onset
+    ratios: Sequence[float]  # each state's level over the baseline
     reason: str  # the evidence for the onset
     stopped: Mask  # snapshots at which the machine stood still
     notes: Sequence[str]
-    late_rise: str = ""  # the note, if the level has just risen and it is too soon to say why
+    late_rise: str = ""  # what to say if the last reading is high, and it is too soon to say why
+    changes: Sequence[Change] = ()
+    unjudged: str = ""  # why the newest data could not be judged, if they could not
 
     @property
     def labels(self) -> Ints:
@@ -61,13 +70,6 @@ class HealthStates:
         if self.onset is not None:
             return "damaged"
         return "unknown" if self.unjudged else "suspect" if self.late_rise else "ok"
-
-    @property
-    def unjudged(self) -> str:
-        "Why the newest data could not be judged, if they could not."
-        return self.run.unusable or "the machine stood still at the last snapshot" * bool(
-            self.stopped[-1]
-        )
 
     @property
     def onset_time(self) -> float | None:
@@ -110,8 +112,11 @@ class HealthStates:
             "n_snapshots": len(self.run),
             "onset": self.onset,
             **{f"onset_{key}": value for key, value in self.place(self.onset).items()},
-            "reason": f"{self.headline} {self.reason}" if self.status == "unknown" else self.reason,
+            "reason": f"{self.headline} {self.reason}"
+            if self.status in ("unknown", "suspect")
+            else self.reason,
             "states": states,
+            "changes": [{"start": c.start, "ratio": round(c.ratio, 3)} for c in self.changes],
             "skipped": [
                 {"snapshot": i, "file": self.place(i)["file"], "cause": c} for i, c in skipped
             ],
@@ -128,7 +133,9 @@ class HealthStates:
     @property
     def headline(self) -> str:
         if self.onset is None and self.unjudged:
-            return f"The present state is unknown: {self.unjudged}. Earlier data show no rise."
+            return f"The present state is unknown: {self.unjudged[0].lower()}{self.unjudged[1:].rstrip('.')}."
+        if self.onset is None and self.late_rise:
+            return f"Suspect: {self.late_rise}"
         if self.onset is None:
             return f"No damage found: one state in {len(self.run)} snapshots."
         where = ", ".join(filter(None, [self.when(self.onset), self.onset_file]))
@@ -142,6 +149,14 @@ class HealthStates:
             span = f"{s['start']}-{s['stop'] - 1}"
             rows.append([s["name"], span, self.when(s["start"]), f"{s['level_ratio']:.2f}x"])
         return rows if self.run.time is not None else [[*row[:2], row[3]] for row in rows]
+
+    @property
+    def remarks(self) -> list[str]:
+        "The changes in words, and then the notes."
+        shown = [f"{c.ratio:.2f} times at snapshot {c.start}" for c in self.changes[-8:]]
+        count = f" (the last 8 of {len(self.changes)})" * (len(self.changes) > 8)
+        changes = f"Shifts of the level that began no state{count}: {', '.join(shown)}."
+        return [changes] * bool(shown) + [*self.notes]
 
     def skipped_lines(self, most: int = 20) -> list[str]:
         "A line for each skipped snapshot, up to `most`."
@@ -161,7 +176,9 @@ class HealthStates:
     def _repr_html_(self) -> str:
         from bearing_vns.base.plotting import image_html
 
-        notes = "".join(f"<li>{escape(line)}</li>" for line in [*self.notes, *self.skipped_lines()])
+        notes = "".join(
+            f"<li>{escape(line)}</li>" for line in [*self.remarks, *self.skipped_lines()]
+        )
         return (
             f"<p><b>{escape(self.run.name)}: {escape(self.headline)}</b> {escape(self.reason)}</p>"
             f"{image_html(self.plot, 'Health states')}"
@@ -170,5 +187,5 @@ class HealthStates:
 
     def __repr__(self) -> str:
         table = text_table(self.rows())
-        remarks = ["", *self.notes] if self.notes else []
+        remarks = ["", *self.remarks] if self.remarks else []
         return "\n".join([f"{self.run.name}: {self.headline}", self.reason, "", table, *remarks])

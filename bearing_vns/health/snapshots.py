@@ -7,9 +7,10 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -20,25 +21,31 @@ from ..data.kinds import CONDITION_KINDS, NO_HINT, VIBRATION, split_unit, unit_o
 from ..data.recording import Recording
 from ..data.run import Form, measure_stack
 from ..io.clocks import EPOCH, in_seconds
-from ..io.columns import Column, in_standard_unit
-from ..signal.indicators import snapshot_indicators
+from ..io.columns import Column, in_standard_unit, is_set_point
+from ..signal.indicators import BASIC, snapshot_indicators
+from ..signal.line_depths import spans_of
 
 # %% auto #0
 __all__ = ['readings_of', 'number', 'split_mapping', 'require_one_quantity', 'seconds_of']
 
 # %% ../../nbs/internals/814_snapshots.ipynb #b8f5e300
-def readings_of(recording: Recording, form: Form) -> dict[str, float]:
-    "The indicators of a recording of this form; NaN for a dead channel."
+def readings_of(
+    recording: Recording, form: Form, rpm: float, known: Sequence[str]
+) -> dict[str, float]:
+    "The indicators of a recording of this form; NaN for a dead channel. `rpm` is NaN if not given."
+    speed = np.abs(np.array([recording.mean_rpm if math.isnan(rpm) else rpm], float))
+    measure = partial(
+        snapshot_indicators, rpm=speed, units=form.units, spans=spans_of(recording.bearing)
+    )
     try:
-        found = measure_stack(
-            form.samples(recording, strict=True)[None], form.fs, snapshot_indicators
-        )
+        found = measure_stack(form.samples(recording, strict=True)[None], form.fs, measure)
     except InputError as error:
         raise InputError(error.cause, "If the sensor was changed, reset the monitor.") from None
     return {
         f"{name} {what}": float(values[0, i])
         for i, name in enumerate(form.channels)
         for what, values in found.items()
+        if what in BASIC or not known or f"{name} {what}" in known
     }
 
 # %% ../../nbs/internals/814_snapshots.ipynb #31563092
@@ -51,8 +58,8 @@ def number(value: Any, what: str) -> float:
 
 
 def split_mapping(row: Mapping[Any, Any]) -> tuple[dict[str, float], dict[str, Any]]:
-    "The indicators in a row, and its `time`, `rpm`, `load` and `temperature`."
-    readings, others, given = {}, {}, dict[str, Any]()
+    "The further loads and the indicators in a row, and its `time`, `rpm`, `load` and `temperature`."
+    readings, others, loads, given = {}, {}, {}, dict[str, Any]()
     for name, value in row.items():
         heading, unit = split_unit(str(name))
         column = Column(
@@ -62,6 +69,8 @@ def split_mapping(row: Mapping[Any, Any]) -> tuple[dict[str, float], dict[str, A
             given.setdefault("time", in_seconds(column)[0][0])
         elif column.kind == "time":
             given["time"] = value
+        elif column.kind == "load" and "load" in given and not is_set_point(column):
+            loads[str(name)] = number(value, repr(name))
         elif column.kind in CONDITION_KINDS:
             column = replace(column, values=np.array([number(value, repr(name))]))
             given.setdefault(CONDITION_KINDS[column.kind], float(in_standard_unit(column)[0]))
@@ -71,7 +80,7 @@ def split_mapping(row: Mapping[Any, Any]) -> tuple[dict[str, float], dict[str, A
             others[str(name)] = number(value, repr(name))
     if decibels := [name for name in readings or others if "db" in words(name.lower()).split()]:
         raise InputError(f"{decibels[0]!r} is in decibels", "Give 10 ** (value / 20).")
-    return readings or others, given
+    return loads | (readings or others), given
 
 
 def require_one_quantity(units: Mapping[str, str]) -> None:

@@ -33,6 +33,7 @@ from bearing_vns.health.cache import (
     without,
 )
 from .past_lives import PastLife
+from .released import is_released, legacy_of
 from ..io.clocks import AmbiguousDate
 from ..io.columns import Hints
 from ..io.file_names import data_files
@@ -54,6 +55,7 @@ class Progress:
     monitor: dict[str, Any] | None = None
     digest: str = ""  # of the rows that it judged
     grades: Ints = field(default_factory=lambda: np.empty((0, 2), np.intp))  # grade, stopped
+    legacy: dict[str, Any] = field(default_factory=dict)  # the alarms of an earlier release
 
 
 @dataclass
@@ -197,7 +199,7 @@ def _brought_up(
     return progress
 
 # %% ../../nbs/internals/824_state_file.ipynb #c935fb40
-KIND, VERSION = "state of a monitored run", 2
+KIND, VERSION = "state of a monitored run", 3
 
 
 def state_bytes(state: State) -> bytes:
@@ -206,7 +208,9 @@ def state_bytes(state: State) -> bytes:
         cache = dict(vars(run.cache))
         arrays |= {f"{name}{i}": cache.pop(name) for name in ("facts", "values")}
         arrays[f"grades{i}"] = run.grades
-        runs.append({"cache": cache, "monitor": run.monitor, "digest": run.digest})
+        runs.append(
+            {"cache": cache, "monitor": run.monitor, "digest": run.digest, "legacy": run.legacy}
+        )
     lives = {key: asdict(life) for key, life in state.lives.items()}
     return archive_bytes(
         KIND, VERSION, {"options": state.options, "runs": runs, "lives": lives}, arrays
@@ -246,7 +250,10 @@ def state_from(content: bytes | None, path: Path) -> State:
             cache.form and Form(*cache.form),
             [Taken(*c) for c in cache.columns],
         )
-        runs.append(Progress(cache, run["monitor"], run["digest"], arrays[f"grades{i}"]))
+        monitor, legacy = run["monitor"], run.get("legacy", {})
+        if monitor and is_released(monitor):
+            monitor, legacy = None, legacy_of(monitor)
+        runs.append(Progress(cache, monitor, run["digest"], arrays[f"grades{i}"], legacy))
     lives = {key: PastLife(**life) for key, life in facts["lives"].items()}
     saved_at = os.path.getmtime(path) if os.path.isfile(path) else 0
     return State({"columns": {}} | facts["options"], runs, lives, saved_at)

@@ -5,97 +5,258 @@
 # %% ../../nbs/368_health_states.ipynb #7b486f88
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ..base.arrays import stretches_of
+from ..base.arrays import Floats, Ints, Mask, windows
+from ..base.errors import InputError
 from ..clustering.stretches import Division, Series, divide
 from ..data.run import Run
-from .grading import NAMES, damaged_states, grades_of
-from .history import History, history_of
-from .onset import START_UP, Onset, find_onset, steps_of
-from .result import HealthStates
+from .baseline import medians, noise_of
+from .detector import AMPLITUDES, GRADE, KELVIN, NAMES, Settings, grade_of
+from .events import read_events, with_events
+from .monitor import Monitor, rows_of
+from .monitored import Monitored, monitored
+from .result import Change, HealthStates
+from .status import doubts, suspicion
 from ..io.sources import read_run
 from ..signal.indicators import indicators
 
 # %% auto #0
-__all__ = ['health_states']
+__all__ = ['MIN_SNAPSHOTS', 'LEAST_NOISE', 'ON_THE_WAY', 'FLAT', 'SOON', 'LEAST_CHANGE', 'opened', 'Rises', 'rises_of',
+           'onset_of', 'states_of', 'changes_of', 'in_hindsight', 'health_states']
 
 # %% ../../nbs/368_health_states.ipynb #f4bf3edb
+MIN_SNAPSHOTS, LEAST_NOISE = 10, 0.015
+
+
+def opened(values: Floats, width: int) -> Floats:
+    "Without the rises that pass within `width` readings."
+    lows = np.pad(windows(values, width).min(axis=0), width - 1, constant_values=-np.inf)
+    return np.asarray(windows(lows, width).max(axis=0))
+
+
+@dataclass(frozen=True)
+class Rises:
+    "The readings of the running machine, as logarithms over their baselines."
+
+    snapshots: Ints  # which of the run's snapshots the rows are
+    values: Floats  # (reading, indicator), without spikes or gaps
+    noise: Floats
+    shortest: int  # the readings of the shortest segment
+
+    def series(self) -> Series:
+        n, used = len(self.values), np.ptp(self.values, axis=0) > 0
+        points = self.values[:, used] / np.maximum(self.noise[used], LEAST_NOISE)
+        return Series(points, 2 * (used.sum() + 1) ** 0.75 * math.log(n), self.shortest)
+
+    def levels(self, edges: Ints) -> Floats:
+        "Each segment's mean."
+        return np.asarray(np.add.reduceat(self.values, edges[:-1]) / np.diff(edges)[:, None])
+
+
+def rises_of(live: Monitored) -> tuple[Rises, Mask]:
+    "The rises, and the snapshots at which the machine stood still."
+    detector, run, table = live.monitor.detector, live.run, rows_of(live.run)
+    assert detector is not None
+    k, stopped = len(detector.kinds) - 1, live.states.stopped & (np.arange(len(run)) >= live.first)
+    stopped[len(live.grades) :] = False
+    logs = np.log(np.where(table > 0, table, np.nan))
+    rises = np.column_stack([logs[:, -k:], table[:, 3] / KELVIN])
+    if detector.effect:
+        rises -= detector.effect(logs[:, [1, 2, *range(4, table.shape[1] - k)]])
+    rises -= np.add(detector.baseline or medians(rises[live.first :])[0], detector.offsets or 0)
+    loudest, early = np.fmax.reduce(rises[:, detector.levels], axis=1), live.monitor.log.restarted
+    stopped[live.first : early] |= loudest[live.first : early] < -GRADE
+    rows = np.flatnonzero(np.isfinite(rises[:, :-1]).any(axis=1) & ~stopped)
+    rows = rows[rows >= live.first]
+    if not len(rows):
+        raise _too_few(0, run)
+    shortest = min(detector.witnesses, 5, len(rows))
+    columns = [_cleaned(y, min(max(shortest, 3), len(y)), shortest) for y in rises[rows].T]
+    if not any(cause == k for cause, _ in live.monitor.log.causes):
+        columns[-1][:] = 0  # a temperature drifts too much to mark any other onset
+    return Rises(rows, np.column_stack(columns), noise_of(rises[rows]), shortest), stopped
+
+
+def _cleaned(values: Floats, width: int, at_end: int) -> Floats:
+    "Each gap takes the value before it. The opening lowers noise, and that is made good."
+    if not (known := np.isfinite(values)).any():
+        return np.zeros(len(values))
+    values = values[known][(np.cumsum(known) - 1).clip(0)]
+    floor = opened(np.r_[values, np.full(width - at_end, np.inf)], width)[: len(values)]
+    return np.asarray(floor + np.median(values - floor))
+
+
+def _too_few(count: int, run: Run) -> InputError:
+    cause = f"too few snapshots: {count} of {len(run)} are usable and of a running machine"
+    return InputError(cause, f"At least {MIN_SNAPSHOTS} are needed.", run.name)
+
+# %% ../../nbs/368_health_states.ipynb #62bd307f
+ON_THE_WAY, FLAT, SOON = 1 / 3, 1 / 4, 1 / 10  # of the control limit; of the past; of the past
+
+
+def onset_of(live: Monitored, rises: Rises, edges: Ints) -> int:
+    "The reading at which the rise began. An alarm must stand."
+    log, detector = live.monitor.log, live.monitor.detector
+    assert detector is not None
+    first = len(log.alarms) - 1
+    while (
+        first
+        and (gap := log.alarms[first - 1].cleared or 0)
+        > (1 - SOON) * log.alarms[first].raised + SOON * live.first
+    ):
+        first -= 1
+    (cause, witnesses), raised = (
+        log.causes[first],
+        rises.snapshots.searchsorted(log.alarms[first].raised),
+    )
+    values, limit = rises.values[:, cause], detector.high[cause]
+    onset = seen = max(min(int(raised), len(values) - 1) - witnesses + 1, 0)
+    for start, stop in reversed(
+        [
+            *pairwise(
+                edges[edges <= edges[edges.searchsorted(raised, "right").clip(max=len(edges) - 1)]]
+            )
+        ]
+    ):
+        risen = (
+            start
+            and values[start:stop].mean() - np.median(values[start // 2 : start])
+            > ON_THE_WAY * limit
+        )
+        flat = detector.kinds[cause] in AMPLITUDES and min(stop, seen) - start > max(
+            FLAT * start, 3
+        )
+        if risen and not flat:
+            onset = start
+        elif stop <= seen or start <= seen:
+            break
+    return int(onset)
+
+# %% ../../nbs/368_health_states.ipynb #dd0ffe7b
+LEAST_CHANGE = math.log(1.12)
+
+
+def states_of(level: Floats, edges: Ints, present: int) -> list[tuple[int, int, float]]:
+    "The start, the grade and the rise of each damaged state. `edges` begin at the onset."
+    heights = np.maximum.accumulate([np.median(level[a:b]) for a, b in pairwise(edges)])
+    grades = np.array([min(grade_of(height), present) for height in heights])
+    starts = np.flatnonzero(np.diff(grades, prepend=0))
+    grades[starts[-1]] = present
+    rises = [
+        np.median(np.repeat(heights[a:b], np.diff(edges)[a:b]))
+        for a, b in pairwise([*starts, len(heights)])
+    ]
+    return [(int(edges[i]), int(grades[i]), float(x)) for i, x in zip(starts, rises, strict=True)]
+
+
+def changes_of(levels: Floats, noise: Floats, edges: Ints) -> dict[int, float]:
+    "The abrupt, lasting shifts of any of the `levels`, by the reading at which each begins."
+    found, span = dict[int, float](), max(4, len(levels) // 25)
+    for edge in edges[(edges >= span) & (edges <= len(levels) - span)].tolist():
+        steps = np.array(
+            [
+                medians(levels[edge : edge + n])[0] - medians(levels[edge - n : edge])[0]
+                for n in (4, span)
+            ]
+        )
+        i = int(np.abs(steps[1]).argmax())
+        abrupt, lasting = steps[:, i].tolist()
+        if abs(lasting) > max(LEAST_CHANGE, 5 * noise[i] / span**0.5) and abrupt / lasting > 0.6:
+            found[edge] = lasting
+    return found
+
+
+def in_hindsight(live: Monitored, method: Callable[[Series], Division] = divide) -> HealthStates:
+    "The health states of a run that has been monitored."
+    run, detector, log = live.run, live.monitor.detector, live.monitor.log
+    if detector is None:
+        raise _too_few(0, run)
+    rises, stopped = rises_of(live)
+    if len(rises.snapshots) < MIN_SNAPSHOTS and not (live.alarming or live.first):
+        raise _too_few(len(rises.snapshots), run)
+    if (
+        not live.alarming
+        and not live.first
+        and all(
+            np.ptp(x[np.isfinite(x)]) == 0 for x in run.readings.values() if np.isfinite(x).any()
+        )
+    ):
+        raise InputError(
+            "every indicator is constant", "Check the sensor and the export.", run.name
+        )
+    edges, levels, states = method(rises.series()).edges, rises.values[:, detector.levels], []
+    reason = "No indicator shows a lasting rise."
+    if live.alarming:
+        onset = onset_of(live, rises, edges)
+        later = edges[(edges >= onset + rises.shortest) | (edges == edges[-1])]
+        states = states_of(levels.max(axis=1), np.r_[onset, later], detector.grade)
+        reason = live.reason.partition(" No remaining life")[0]
+    elif "line" not in detector.kinds:
+        reason += " A history that began damaged would look the same."
+    starts = [start for start, _, _ in states]
+    changes = changes_of(levels, rises.noise[detector.levels], edges)
+    return HealthStates(
+        run,
+        edges=np.r_[0, rises.snapshots[starts], len(run)],
+        names=[NAMES[0], *(NAMES[grade] for _, grade, _ in states)],
+        ratios=[1.0, *(math.exp(min(rise, 99)) for _, _, rise in states)],
+        reason=reason,
+        stopped=stopped,
+        notes=[*live.notes, *_remarks(live, stopped, rises.snapshots[starts[:1]])],
+        late_rise=suspicion(detector) if live.status.status == "suspect" else "",
+        changes=[
+            Change(int(rises.snapshots[at]), math.exp(min(shift, 99)))
+            for at, shift in changes.items()
+            if all(abs(at - start) >= rises.shortest for start in starts)
+        ],
+        unjudged=run.unusable
+        or (
+            live.reason.partition(" No remaining life")[0]
+            if live.status.status == "unknown"
+            else ""
+        ),
+    )
+
+# %% ../../nbs/368_health_states.ipynb #3db4314f
+def _remarks(live: Monitored, stopped: Mask, onset: Ints) -> list[str]:
+    "What was set aside, and that an engineer may want to look at."
+    run, monitor, remarks = live.run, live.monitor, []
+    if count := stopped.sum():
+        remarks.append(f"Snapshots left out because the machine stood still: {count}.")
+    unread = {name: int(np.isnan(x).sum()) - len(run.skipped) for name, x in run.readings.items()}
+    if lacking := ", ".join(f"{name} ({count})" for name, count in unread.items() if count > 0):
+        remarks.append(f"Some snapshots have no reading of: {lacking}.")
+    passed = [a for a in live.alarms if a.cleared and (a.raised < onset).all()]
+    if spans := ", ".join(f"{a.raised}-{(a.cleared or 0) - 1}" for a in passed[:5]):
+        remarks.append(f"Alarms that cleared, and are not counted as damage: snapshots {spans}.")
+    if monitor.detector and live.status.status in ("ok", "suspect"):
+        remarks += doubts(monitor.detector, monitor.log)
+    return remarks
+
+# %% ../../nbs/368_health_states.ipynb #8d2e00db
 def health_states(
     run: Run | Any,  # or anything that `read_run` takes
     *,
+    events: Any = None,  # a table of the work on the machine, with a `date` and an `event`
+    failure_level: float | Mapping[str, float] | None = None,  # as in `Monitor`, as is the next
+    false_alarms: float = Settings.false_alarms,
     method: Callable[[Series], Division] = divide,  # how to cut the history; for studies
 ) -> HealthStates:
-    "The health states of a whole run, and the onset of damage."
+    """The health states of a whole run, and the onset of damage.
+
+    The result has the `status`, the `onset` (a snapshot, or `None`), the `names` and `edges` of the
+    states, and the `changes` that are not damage. It can `plot()` itself.
+
+        health_states(read_run("pump3/", fs=25_600), events="work.csv").onset
+    """
     run = indicators(run if isinstance(run, Run) else read_run(run))
-    history = history_of(run)
-    steps = steps_of(history, method)
-    onset = find_onset(history, steps)
-    starts, ratios = np.empty(0, dtype=np.intp), np.empty(0)
-    if onset is not None:
-        starts = steps.edges[damaged_states(history, steps, onset.stretch)]
-        means = [history.values[a:b].mean(axis=0) for a, b in pairwise([*starts, len(history)])]
-        levels = history.is_level if history.is_level.any() else [onset.indicator]
-        ratios = np.exp((np.array(means) - onset.reference)[:, levels].max(axis=1))
-    remarks, late_rise = _remarks(history, starts[0] if onset else None)
-    return HealthStates(
-        run,
-        edges=np.r_[0, history.snapshots[starts], len(run)],
-        names=[NAMES[grade] for grade in [0, *grades_of(ratios)]],
-        ratios=[1.0, *ratios.tolist()],
-        reason=_reason(history, onset),
-        stopped=history.stopped,
-        notes=[*run.notes, *history.notes, *remarks],
-        late_rise=late_rise,
-    )
-
-# %% ../../nbs/368_health_states.ipynb #758c795c
-def _reason(history: History, onset: Onset | None) -> str:
-    if onset is None:
-        return (
-            "No indicator shows a lasting rise. A history that began damaged would look the same."
-        )
-    name = history.names[onset.indicator]
-    if history.kinds[onset.indicator] == "temperature":
-        rise, allowed = (f"{x * history.kelvin:.0f} K" for x in (onset.rise, onset.allowed))
-        advice = " Check the lubrication and the cooling too."
-    else:
-        rise, allowed = (f"{np.expm1(x):.0%}" for x in (onset.rise, onset.allowed))
-        advice = ""
-    return f"There '{name}' had risen by {rise}, where its past allowed {allowed}.{advice}"
-
-
-def _remarks(history: History, onset: int | None) -> tuple[list[str], str]:
-    "What was set aside, and that an engineer may want to look at; and of that, a late rise."
-    remarks, late_rise = [], ""
-    if count := history.stopped.sum():
-        remarks.append(f"Snapshots left out because the machine stood still: {count}.")
-        if history.stopped[:count].all():
-            remarks.append(
-                "They are all at the start. If the machine was in fact running then, its level "
-                "has since risen several times over."
-            )
-    early = history.values[: int(START_UP * len(history)) + 5, history.is_level]
-    if len(early) > 10 and (early[-5:].min(axis=0) - early[:5].max(axis=0) > np.log(2)).any():
-        remarks.append(
-            "The level doubled at the very start. That is taken for start-up, not damage."
-        )
-    spells = stretches_of(history.spikes[:onset, history.is_level].sum(axis=1) > 0)
-    if onset is None and len(spells) and spells[-1, 1] == len(history):
-        first, spells = history.snapshots[spells[-1, 0]], spells[:-1]
-        late_rise = (
-            f"The level is high from snapshot {first} to the end, too briefly to tell a spike "
-            "from damage. Measure again soon."
-        )
-        remarks.append(late_rise)
-    bursts = spells[(spells[:, 1] - spells[:, 0] >= 10) & (spells[:, 0] > 0)]
-    if len(bursts):
-        spans = ", ".join(
-            f"{history.snapshots[a]}-{history.snapshots[b - 1]}" for a, b in bursts[:5]
-        )
-        remarks.append(f"Bursts that passed, and are not counted as damage: snapshots {spans}.")
-    return remarks, late_rise
+    (run,) = with_events([run], read_events(events))
+    monitor = Monitor(failure_level=failure_level, false_alarms=false_alarms)
+    return in_hindsight(monitored(run, monitor), method)

@@ -394,6 +394,13 @@ def _one_run(
     )
     others = [point.columns[i] for i in causes if channel is None]
     found, serving = conditions(point.columns)
+    loads = [
+        c
+        for c in point.columns
+        if c.kind == "load" and not is_set_point(c) and np.isfinite(c.values).any()
+    ]
+    columns = [*used.values(), *(c for c in loads if not any(c is other for other in serving))]
+    serving += loads
     for i, c in enumerate(point.columns):
         if c.kind in CONDITION_KINDS and not any(c is other for other in serving):
             another = CONDITION_KINDS[c.kind] in found
@@ -407,9 +414,9 @@ def _one_run(
         machine=point.machine,
         point=point.point,
         n_snapshots=len(order),
-        table={c.name: np.where(untimed, np.nan, c.values[order]) for c in used.values()},
-        units={c.name: c.unit for c in used.values()},
-        kinds={c.name: c.kind for c in used.values()},
+        table={c.name: np.where(untimed, np.nan, c.values[order]) for c in columns},
+        units={c.name: c.unit for c in columns},
+        kinds={c.name: c.kind for c in columns},
         time=None if time is None else time - time[0],
         places=time,
         written=order.astype(float),

@@ -5,22 +5,35 @@
 # %% ../../nbs/360_indicators.ipynb #1a8f5b14
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from ..base.arrays import Floats
-from ..data.run import Form, Run, measure_snapshots
+from ..data.kinds import unit_of
+from ..data.run import Form, Run, measure_snapshots, usual_snapshot
+from .line_depths import LINES, Spans, line_depths, spans_of
+from .overall import velocity_spectrum
 
 # %% auto #0
-__all__ = ['HIGH_HZ', 'ENVELOPE_HZ', 'KINDS', 'snapshot_indicators', 'indicator_columns', 'without_repeats', 'indicators']
+__all__ = ['HIGH_HZ', 'ENVELOPE_HZ', 'BASIC', 'KINDS', 'snapshot_indicators', 'indicator_columns', 'tidied', 'spans_in',
+           'indicators']
 
 # %% ../../nbs/360_indicators.ipynb #be0aea07
 HIGH_HZ, ENVELOPE_HZ = 5000, 1000
 
 
-def snapshot_indicators(samples: Floats, fs: float) -> dict[str, Floats]:
-    "The four indicators over the last axis, which is time."
+def snapshot_indicators(
+    samples: Floats,  # (snapshot, channel, time)
+    fs: float,
+    rpm: Floats | None = None,  # of each snapshot, NaN if unknown
+    units: Sequence[str] = (),  # of each channel
+    spans: Spans | None = None,  # of the bearing's orders
+) -> dict[str, Floats]:
+    "Each indicator by (snapshot, channel). It is NaN where what it needs is not known."
+    rpm = np.full(len(samples), np.nan) if rpm is None else rpm
     n = samples.shape[-1]
     x = samples - samples.mean(axis=-1, keepdims=True)
     level = np.sqrt(_mean_square(x))
@@ -34,48 +47,71 @@ def snapshot_indicators(samples: Floats, fs: float) -> dict[str, Floats]:
         "high-frequency": level * np.sqrt(2 * high.shape[-1] * _mean_square(high)),
         "envelope": level * envelope.std(axis=-1),
         "kurtosis": _mean_square(x * x),
+        **line_depths(spectrum, fs, rpm, spans or {}),
+        "velocity": _velocities(samples, fs, units),
     }
+
+
+def _velocities(samples: Floats, fs: float, units: Sequence[str]) -> Floats:
+    found = np.full(samples.shape[:2], np.nan)
+    for j in (j for j, unit in enumerate(units) if unit_of(unit).quantity == "acceleration"):
+        for i, x in enumerate(samples[:, j]):
+            if (velocity := velocity_spectrum(x, fs, units[j])) is None:
+                break
+            found[i, j] = velocity.rms
+    return found
 
 
 def _mean_square(x: Floats) -> Floats:
     return np.asarray(np.einsum("...i,...i->...", x, x) / x.shape[-1])
 
 # %% ../../nbs/360_indicators.ipynb #6b736705
-KINDS = {"level": "level", "high-frequency": "band", "envelope": "band", "kurtosis": "shape"}
+BASIC = {"level": "level", "high-frequency": "band", "envelope": "band", "kurtosis": "shape"}
+KINDS = BASIC | {"family": "family", **dict.fromkeys(LINES, "line"), "velocity": "velocity"}
 
 
 def indicator_columns(form: Form) -> tuple[dict[str, str], dict[str, str]]:
     "The unit and the kind of each indicator, for snapshots of this form."
     units, kinds = dict[str, str](), dict[str, str]()
     for channel, unit in zip(form.channels, form.units, strict=True):
-        units |= {f"{channel} {what}": "" if k == "shape" else unit for what, k in KINDS.items()}
+        by_kind = {"level": unit, "band": unit, "velocity": "mm/s"}
+        units |= {f"{channel} {what}": by_kind.get(kind, "") for what, kind in KINDS.items()}
         kinds |= {f"{channel} {what}": kind for what, kind in KINDS.items()}
     return units, kinds
 
 
-def without_repeats(run: Run) -> Run:
-    "A run of waveforms' indicators, without those that a channel has given before."
+def tidied(run: Run) -> Run:
+    "A run of waveforms' indicators, without the repeats and the columns that could not be filled."
     values = np.array([*run.table.values()]).reshape(-1, len(KINDS), len(run))
     repeats = dict[int, int]()
     for channel in values:
-        read = np.flatnonzero(np.isfinite(channel).all(axis=0))
-        rows = np.ascontiguousarray(channel.T[read], np.float32).view(f"V{4 * len(KINDS)}").ravel()
+        read = np.flatnonzero(np.isfinite(channel[: len(BASIC)]).all(axis=0))
+        rows = np.ascontiguousarray(channel[: len(BASIC), read].T, np.float32)
+        rows = rows.view(f"V{4 * len(BASIC)}").ravel()
         _, first, alike = np.unique(rows, return_index=True, return_inverse=True)
         again = (origins := read[first[alike]]) < read
         channel[:, read[again]] = np.nan
         repeats |= dict(zip(read[again].tolist(), origins[again].tolist(), strict=True))
-    if not repeats:
-        return run
     empty = np.isnan(values).all(axis=(0, 1))
     skipped = {i: f"it repeats snapshot {j}" for i, j in repeats.items() if empty[i]}
-    table = dict(zip(run.table, values.reshape(-1, len(run)), strict=True))
-    return replace(run, table=table, skipped=dict(sorted({**skipped, **run.skipped}.items())))
+    columns = zip(run.table, values.reshape(-1, len(run)), strict=True)
+    table = {n: x for n, x in columns if run.kinds[n] in BASIC.values() or np.isfinite(x).any()}
+    skipped, units = dict(sorted({**skipped, **run.skipped}.items())), run.units
+    return replace(run, table=table, units={n: units[n] for n in table}, skipped=skipped)
+
+
+def spans_in(run: Run) -> Spans:
+    "The orders of a run's bearing. Recordings that were made in Python may carry their own."
+    return spans_of(
+        run.bearing or (None if run.files else usual_snapshot(run, np.arange(len(run))).bearing)
+    )
 
 
 def indicators(run: Run) -> Run:
     "The run with its table of indicators. A run that is already a table is returned as it is."
     if run.fetch is None or "shape" in run.kinds.values():
         return run
-    measured = measure_snapshots(run, snapshot_indicators)
+    rpm = np.full(len(run), np.nan) if run.rpm is None else run.rpm
+    measured = measure_snapshots(run, partial(snapshot_indicators, spans=spans_in(run)), rpm=rpm)
     units, kinds = indicator_columns(measured.form)
-    return without_repeats(replace(measured.into(run), units=units, kinds=kinds))
+    return tidied(replace(measured.into(run), units=units, kinds=kinds))

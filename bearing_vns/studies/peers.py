@@ -14,7 +14,7 @@ from scipy.spatial.distance import cdist
 from sklearn.cluster import AffinityPropagation, KMeans
 
 from ..base.arrays import Floats, Ints, Mask, windows
-from ..health.spikes import scatter_of
+from ..health.baseline import noise_of
 from .rival_input import peer_module
 
 # %% auto #0
@@ -81,7 +81,7 @@ def three_sigma(level: Floats) -> Ints:
 def change_points(levels: Floats, k: int | None = None) -> Ints:
     "Edges by ruptures, from levels (snapshot, channel)."
     logs = np.log(levels)
-    signal = median_filter(logs, (5, 1), mode="nearest") / [scatter_of(y) for y in logs.T]
+    signal = median_filter(logs, (5, 1), mode="nearest") / noise_of(logs, imagined=0).clip(0.005)
     model = peer_module("ruptures").KernelCPD("linear", min_size=5).fit(signal)
     if k == 1:
         return np.array([0, len(levels)])

@@ -21,8 +21,6 @@ from ..clustering.stretches import Division, Series, cmo_division, divide, divid
 from ..data.run import Run
 from ..data.shipped import example_run
 from ..data.simulated_runs import SimulatedRun, simulate_run
-from ..health.history import history_of
-from ..health.onset import series_of
 from ..health.states import health_states
 from .checks import check
 from .peers import CLUSTERERS, change_points, three_sigma
