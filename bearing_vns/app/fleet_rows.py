@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-from ..health.detector import NAMES
+from ..health.grading import NAMES
 
 # %% auto #0
 __all__ = ['STATUSES', 'Row']

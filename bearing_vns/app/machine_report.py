@@ -17,7 +17,7 @@ from ..base.tables import html_table
 from ..data.bearing import PARTS
 from ..faults.figure import ruler
 from ..faults.finding import Finding
-from ..health.detector import NAMES
+from ..health.grading import NAMES
 from ..health.monitored import Monitored
 from ..health.result import HealthStates
 

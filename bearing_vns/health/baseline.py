@@ -15,12 +15,14 @@ import numpy as np
 from ..base.arrays import Floats, Ints
 
 # %% auto #0
-__all__ = ['RECENT', 'SAMPLE', 'SPEED_SLOPE', 'LOAD_SLOPE', 'LIGHT_LOAD', 'STEADY', 'STIFFNESS', 'WEEK', 'FEWEST', 'PRIOR_NOISE',
-           'STANDARD_ERRORS', 'Memory', 'Effect', 'fit_effect', 'medians', 'noise_of', 'in_blocks', 'block_levels',
-           'spread_of', 'lowest_level']
+__all__ = ['RECENT', 'SAMPLE', 'HOUR', 'DAY', 'WEEK', 'SPEED_SLOPE', 'LOAD_SLOPE', 'LIGHT_LOAD', 'STEADY', 'STIFFNESS', 'FEWEST',
+           'PRIOR_NOISE', 'STANDARD_ERRORS', 'KELVIN', 'MOST_WARMING', 'DROP', 'Memory', 'Effect', 'fit_effect',
+           'medians', 'noise_of', 'in_blocks', 'block_levels', 'spread_of', 'lowest_level', 'Baseline',
+           'learn_baseline']
 
 # %% ../../nbs/362_baseline.ipynb #bf74ad70
 RECENT, SAMPLE = 32, 512
+HOUR, DAY, WEEK = 3600, 86_400, 7 * 86_400
 
 
 @dataclass
@@ -115,7 +117,7 @@ def fit_effect(conditions: Floats, logs: Floats, share: list[float]) -> Effect:
     return Effect(effect.low, effect.high, share, bounded.T.tolist())
 
 # %% ../../nbs/362_baseline.ipynb #bf43f372
-WEEK, FEWEST = 7 * 86_400, 5  # seconds; readings in a block
+FEWEST = 5  # readings in a block
 PRIOR_NOISE, STANDARD_ERRORS = 0.15, 2.0
 
 
@@ -158,3 +160,66 @@ def lowest_level(levels: Floats, counts: Ints, noise: Floats) -> Floats:
     "The baseline, from the levels of the blocks."
     margins = STANDARD_ERRORS * 1.25 * noise / np.sqrt(counts.clip(1))
     return np.asarray(np.fmin(medians(levels)[0], np.fmin.reduce(levels + margins)))
+
+# %% ../../nbs/362_baseline.ipynb #671701f2
+KELVIN, MOST_WARMING = 30, 25
+DROP = math.log(1.6)
+
+
+@dataclass(frozen=True)
+class Baseline:
+    "What the past says of each indicator."
+
+    levels: list[float]  # at the top of the range of speed and load
+    effect: Effect
+    noise: list[float]
+    spikes: list[list[float]]  # the rises over the control limit, in order
+    readings: list[int]  # among which those were seen
+    former: list[float]  # the rise of the level before its last drop, or NaN
+    clock: float  # of the last row
+
+    def at(self, condition: list[float]) -> list[float]:
+        "The log readings that are expected at this speed and load."
+        if not self.effect.slopes and not any(
+            x > top for x, top in zip(condition, self.effect.high, strict=True)
+        ):
+            return self.levels
+        return [*(self.effect(np.array([condition]))[0] + self.levels).tolist()]
+
+
+def learn_baseline(
+    times: Floats,
+    conditions: Floats,  # (row, condition)
+    logs: Floats,  # (row, indicator)
+    *,
+    before: Baseline | None,
+    limits: list[float],  # the control limits, as rises
+    share: list[float],  # as in `Effect`
+    warming: bool = False,
+    least_drop: float = 0,  # the seconds for which a drop must last
+) -> Baseline:
+    old = logs - before.effect(conditions) - before.levels if before else np.nan * logs
+    effect = fit_effect(conditions, np.where(old > limits, np.nan, logs), share)
+    logs = logs - effect(conditions)
+    last = medians(logs - old)[0]  # the baseline before, at the new top of the range
+    blocks = in_blocks(logs, times)
+    brief = times[-1] - times[-len(blocks)] < least_drop
+    levels, counts = block_levels(blocks, last - DROP, last + limits, fill=2 if brief else 0.9)
+    noise = np.fmax(noise_of(logs), spread_of(blocks, levels))
+    baseline = medians(logs)[0] if warming else lowest_level(levels, counts, noise)
+    if len(warm := levels[counts[:, -1] > 0, -1]):
+        baseline[-1] = min(warm.max(), warm[0] + MOST_WARMING / KELVIN)
+    baseline = np.where(np.isnan(baseline), medians(logs)[0], baseline)
+    baseline[np.isfinite(logs).sum(axis=0) < min(FEWEST, len(logs) - 1)] = np.nan
+    rises, formers = logs - baseline, [math.nan] * len(baseline)
+    for i in np.flatnonzero(((heights := medians(blocks)[0] - baseline) > DROP).any(axis=0)):
+        if len(loud := np.flatnonzero(heights[: np.nanargmin(heights[:, i]), i] > DROP)):
+            rises[
+                : len(rises) - (len(heights) - loud[-1] - 2) * len(blocks) - len(blocks) // 2, i
+            ] = np.nan
+            formers[i] = float(np.median(heights[loud, i]))
+    spikes = [sorted(y[y > limit].tolist()) for y, limit in zip(rises.T, limits, strict=True)]
+    readings = np.isfinite(rises).sum(axis=0).clip(1).tolist()
+    return Baseline(
+        baseline.tolist(), effect, noise.tolist(), spikes, readings, formers, float(times[-1])
+    )

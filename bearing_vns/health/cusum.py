@@ -10,11 +10,13 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 # %% auto #0
-__all__ = ['YEAR', 'OVER_IF_DAMAGED', 'UNSEEN_SPIKES', 'SPIKE_TAIL', 'Chart', 'threshold', 'witnesses']
+__all__ = ['YEAR', 'HYSTERESIS', 'ALIKE', 'OVER_IF_DAMAGED', 'AT_ACTION_LIMIT', 'UNSEEN_SPIKES', 'SPIKE_TAIL', 'Chart',
+           'threshold', 'witnesses']
 
 # %% ../../nbs/363_cusum.ipynb #f36942b8
-YEAR = 365.25 * 86_400
-OVER_IF_DAMAGED = 0.75
+YEAR, HYSTERESIS = 365.25 * 86_400, 0.11
+ALIKE = math.log(1.5)  # a past spike that was at most so much lower counts as one like it
+OVER_IF_DAMAGED, AT_ACTION_LIMIT = 0.75, 3e-4
 UNSEEN_SPIKES, SPIKE_TAIL = 1 / 50, 8  # their share at the limit; the power with which that falls
 
 
@@ -24,6 +26,7 @@ class Chart:
 
     harmless: float  # this and the next are rises
     limit: float
+    action: float = math.log(2.9)
     noise: float = 0.0
     spikes: list[float] = field(default_factory=list)  # past rises over the limit, in order
     readings: int = 1  # among which those were seen
@@ -33,19 +36,25 @@ class Chart:
 
     def chance(self, rise: float) -> float:
         "That a sound bearing gives a rise of this size or more."
+        seen = max(0, len(self.spikes) - bisect_left(self.spikes, rise - ALIKE) - 2) / self.readings
+        if rise > self.action:
+            return seen + AT_ACTION_LIMIT
         by_noise = math.erfc((rise - self.harmless) / (self.noise * math.sqrt(2) + 1e-9)) / 2
-        seen = (len(self.spikes) - bisect_left(self.spikes, rise)) / self.readings
-        return by_noise + seen + UNSEEN_SPIKES * math.exp(-SPIKE_TAIL * min(rise - self.limit, 9))
+        return seen + by_noise + UNSEEN_SPIKES * math.exp(-SPIKE_TAIL * (rise - self.limit))
 
     def add(self, rise: float, threshold: float, witnesses: float) -> None:
         "Take in a reading. It counts for no more than one of so many `witnesses`."
         if rise > self.limit:
             evidence = math.log(OVER_IF_DAMAGED / min(self.chance(rise), 0.5))
             self.sum = min(1.0, self.sum + min(evidence / threshold, 1.000001 / witnesses))
-        elif rise < self.harmless or not self.raised:
+        elif rise < self.limit - HYSTERESIS or not self.raised:
             self.sum = max(0.0, self.sum + math.log(1 - OVER_IF_DAMAGED) / threshold)
         self.length = self.length + 1 if self.sum else 0
         self.raised = self.sum == 1 or (self.raised and self.sum > 0)
+
+    def trip(self) -> None:
+        "Raise the alarm at once."
+        self.sum, self.raised, self.length = 1.0, True, self.length or 1
 
 
 def threshold(seconds: float, false_alarms: float) -> float:
@@ -55,4 +64,4 @@ def threshold(seconds: float, false_alarms: float) -> float:
 # %% ../../nbs/363_cusum.ipynb #119d4f3d
 def witnesses(seconds: float, count: int, burst: float = 50) -> float:
     "The fewest readings that raise an alarm. `seconds` between them is 0 if it is unknown."
-    return max(2, burst / seconds) if seconds else 3 if count < 50 else 5
+    return max(2, burst / seconds) if seconds else min(max(2, count / 12.5), 5)

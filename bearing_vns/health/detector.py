@@ -8,7 +8,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields, is_dataclass
 from functools import cached_property
 from typing import Any
 
@@ -16,28 +16,28 @@ import numpy as np
 
 from ..base.arrays import Floats
 from bearing_vns.health.baseline import (
+    DAY,
     FEWEST,
+    HOUR,
+    KELVIN,
     RECENT,
     STEADY,
     WEEK,
+    Baseline,
     Effect,
     Memory,
-    block_levels,
-    fit_effect,
-    in_blocks,
-    lowest_level,
+    learn_baseline,
     medians,
-    noise_of,
-    spread_of,
 )
 from .cusum import Chart, threshold, witnesses
-from .regimes import IDLE, PLAIN_LEAP, Spell, leap_of_a_start
+from .grading import GRADE, LASTING, NAMES, Severity, pace_of
+from .regimes import IDLE, PLAIN_LEAP, Operation, Spell, leap_of_a_start
 
 # %% auto #0
-__all__ = ['NAMES', 'GRADE', 'HOUR', 'DAY', 'MONTH', 'KELVIN', 'MOST_WARMING', 'PLAUSIBLE', 'SHARES', 'DEPTHS', 'AMPLITUDES',
-           'SIGMAS', 'UNTIMED_WARM_UP', 'Settings', 'grade_of', 'Detector']
+__all__ = ['DEPTHS', 'AMPLITUDES', 'UNTIMED_WARM_UP', 'PLAUSIBLE', 'SHARES', 'Settings', 'Preparation', 'Detector',
+           'detector_facts', 'detector_from']
 
-# %% ../../nbs/366_detector.ipynb #78ee3686
+# %% ../../nbs/366_detector.ipynb #fe87d14c
 @dataclass(frozen=True)
 class Settings:
     false_alarms: float = 0.1  # in a year, for each indicator
@@ -45,404 +45,348 @@ class Settings:
     band: tuple[float, float] = (2.0, 2.5)
     shape: tuple[float, float] = (1.2, 1.5)
     line: tuple[float, float] = (1.4, 2.0)
+    sigmas: float = 3  # the control limit is at least so many standard deviations up
+    action: float = 2.9  # the factor of the action limit
     deep_line: float = 0.3  # a fault frequency of this depth is over its limit, whatever its past
-    burst: float = 50  # seconds
-    knocks: float = 600  # seconds
+    burst: float = 50  # the seconds for which a rise must be seen
+    knocks: float = 600  # the same for kurtosis, which answers to every knock
     averaging: float = 60  # seconds, for the modulation depths
-    warm_up: float = 3600  # seconds
-    lasting: float = 25  # readings
+    warm_up: float = HOUR
     idle: float = IDLE
     physics: float = 1  # the share of the steepest slopes that speed and load may have
-    learn_spikes: bool = True
-    regimes: bool = True
+    spikes: bool = True  # whether past spikes make a high reading less telling
+    spells: bool = True  # whether past spells do
+    starts: bool = True  # whether a leap may be a start
+    latch: bool = True
 
     def chart(self, kind: str) -> Chart:
         own = {"band": self.band, "shape": self.shape, "line": self.line, "family": self.line}
         harmless, damage = map(math.log, own.get(kind, self.level))
-        return Chart(harmless, (harmless + damage) / 2)
+        return Chart(harmless, (harmless + damage) / 2, math.log(self.action))
 
-# %% ../../nbs/366_detector.ipynb #052e6ccd
-NAMES = ("baseline", "incipient", "slight", "moderate", "severe", "critical")
-GRADE = math.log(1.6)
-
-
-def grade_of(rise: float) -> int:
-    "The place in `NAMES` of a damaged state, from the logarithm of its level over the baseline."
-    return min(len(NAMES) - 1, 1 + int(max(rise, 0) / GRADE))
-
-# %% ../../nbs/366_detector.ipynb #eb98ddfe
-HOUR, DAY, MONTH = 3600, 86_400, 30 * 86_400
-KELVIN, MOST_WARMING, PLAUSIBLE = 30, 25, (-60, 250)  # the last two in K and °C
-SHARES = {"shape": 0.25, "line": 0.25, "family": 0.25, "temperature": 0}  # of the steepest slopes
+# %% ../../nbs/366_detector.ipynb #7f7de3a9
 DEPTHS, AMPLITUDES = ("line", "family"), ("level", "velocity", "band")
-SIGMAS = 3
-UNTIMED_WARM_UP = 30  # readings
+UNTIMED_WARM_UP, PLAUSIBLE = 30, (-60 / KELVIN, 250 / KELVIN)
+
+
+@dataclass
+class Preparation:
+    "What is done to a reading before it is judged. Times are on the detector's clock."
+
+    warm: float = math.nan  # from when the machine is; NaN until that has been set
+    settled: float = math.nan  # the same for its temperature
+    averages: dict[str, float] = field(default_factory=dict)
+    offsets: list[float] = field(default_factory=list)
+
+    def __call__(self, detector: Detector, logs: list[float], seconds: float) -> list[float]:
+        rules, clock, values = detector.settings, detector.clock + (seconds or HOUR), logs.copy()
+        if 0 < seconds < rules.averaging:
+            for i in (i for i in detector.depths if logs[i] == logs[i]):
+                before = self.averages.get(name := detector.names[i], logs[i])
+                values[i] = before + (logs[i] - before) * seconds / rules.averaging
+                self.averages[name] = values[i]
+        if math.isnan(self.settled):
+            ready = clock + (
+                max(0, rules.warm_up - seconds) if seconds else UNTIMED_WARM_UP * rules.warm_up
+            )
+            self.warm, self.settled = ready if math.isnan(self.warm) else self.warm, ready
+        if logs[-1] < PLAUSIBLE[0] or logs[-1] > PLAUSIBLE[1]:
+            self.settled = clock + min(WEEK, 1000 * (seconds or HOUR))
+        if clock < self.warm:
+            values = [y if i in detector.levels else math.nan for i, y in enumerate(values)]
+        if clock < self.settled:
+            values[-1] = math.nan
+        if self.offsets:
+            values = [y - offset for y, offset in zip(values, self.offsets, strict=True)]
+        return values
+
+# %% ../../nbs/366_detector.ipynb #25eecbbe
+SHARES = {"shape": 0.25, "line": 0.25, "family": 0.25, "temperature": 0}  # of the steepest slopes
 
 
 @dataclass
 class Detector:
-    "All that is known of one bearing. A row is its clock, its conditions and its log indicators."
+    "All that is known of one bearing. A row is a clock, the conditions and the log indicators."
 
     names: list[str]  # the last is the temperature
     kinds: list[str]
     units: list[str]
     charts: list[Chart]
-    settings: Settings = Settings()
+    settings: Settings
     memory: Memory = field(default_factory=Memory)
+    baseline: Baseline | None = None
+    operation: Operation = field(default_factory=Operation)
     spell: Spell = field(default_factory=Spell)
-    baseline: list[float] = field(default_factory=list)  # empty until it is learnt
-    effect: Effect | None = None
-    former: float = math.nan  # the rise of the level before its last drop
-    due: int = 0  # the count at which to learn again
+    severity: Severity = field(default_factory=Severity)
+    prepare: Preparation = field(default_factory=Preparation)
     clock: float = 0.0  # seconds of running; a reading with no time counts for an hour
-    warm: list[float] = field(default_factory=lambda: [math.inf, math.inf])  # when; temperature too
-    condition: list[float] = field(default_factory=list)
-    expected: list[float] = field(default_factory=list)  # at that condition
     logs: list[float] = field(default_factory=list)  # of the last reading, as it was read
-    averages: dict[str, float] = field(default_factory=dict)
-    offsets: list[float] = field(default_factory=list)  # what work on the machine has shifted
-    shifted: bool = False  # whether there was such work just now
     rises: deque[list[float]] = field(default_factory=lambda: deque(maxlen=RECENT))
+    expected: list[float] = field(default_factory=list)  # at the present speed and load
     witnesses: int = 2
-    quiet: int = 0  # readings in a row with a level well under its baseline
-    at_zero: bool = False  # whether the last speed was zero
     over: int | None = None  # the indicator that is at the user's limit
-    lasted: float = 0.0  # the alarm is latched from 1
-    loud: list[float] = field(default_factory=list)  # the clock at its first and last high reading
-    grade: int = 0  # the state's place in `NAMES`
-    least_grade: int = 0
-    longest: float = 0.0  # the seconds of the longest spell that passed
+    due: int = 0  # the count at which to learn again
+    quiet: int = 0  # readings in a row with a level well under its baseline
+    heat_since: float = 0.0  # the clock from which the temperatures can be compared
+    worked_on: bool = False  # whether the next reading may come with a step
     restarts: int = 0
-    stops: bool = False  # whether the machine has been seen to start
+
+    def __post_init__(self) -> None:
+        self.levels = [i for i, kind in enumerate(self.kinds) if kind == "level"]
+        self.levels = self.levels or list(range(len(self.kinds) - 1))  # these grade the damage
+        self.depths = [i for i, kind in enumerate(self.kinds) if kind in DEPTHS]
+        self._given: list[float] = []
 
     @staticmethod
     def of(kinds: Mapping[str, str], units: Mapping[str, str], settings: Settings) -> Detector:
         own = [*kinds.values(), "temperature"]
         if "level" not in own:  # then an envelope or a peak is the only level there is
             own = ["level" if kind == "band" else kind for kind in own]
-        units_ = [*(units.get(name, "") for name in kinds), "°C"]
-        return Detector([*kinds, "temperature"], own, units_, [*map(settings.chart, own)], settings)
-
-    @cached_property
-    def levels(self) -> list[int]:
-        "The indicators that grade the damage."
-        found = [i for i, kind in enumerate(self.kinds) if kind == "level"]
-        return found or list(range(len(self.kinds) - 1))
-
-    @cached_property
-    def depths(self) -> list[int]:
-        return [i for i, kind in enumerate(self.kinds) if kind in DEPTHS]
+        known = [*(units.get(name, "") for name in kinds), "°C"]
+        return Detector([*kinds, "temperature"], own, known, [*map(settings.chart, own)], settings)
 
     @property
-    def high(self) -> list[float]:
-        return [chart.limit for chart in self.charts]
+    def grade(self) -> int:
+        return self.severity.grade
 
     def rise(self, count: int = 0, share: float = 0.5) -> float:
         "Of the worst level: a quantile of its last `count` readings, by default the witnesses."
-        rows, worst = list(self.rises)[-(count or self.witnesses) :], -math.inf
-        for i in self.levels:
-            if known := sorted([row[i] for row in rows if row[i] == row[i]]):
-                worst = max(worst, known[int(share * len(known))])
-        return worst if worst > -math.inf else 0.0
+        return self._rises(count or self.witnesses, share)[0]
+
+    def _rises(self, count: int, *shares: float) -> list[float]:
+        rows = list(self.rises)[-count:]
+        ranked = [sorted([row[i] for row in rows if row[i] == row[i]]) for i in self.levels]
+        return [max((x[int(s * len(x))] for x in ranked if x), default=0.0) for s in shares]
 
     def step(
         self,
-        logs: list[float],  # of the indicators; the last is the temperature in `KELVIN`
+        logs: list[float],  # of the indicators; the last is the temperature over `KELVIN`
         seconds: float,  # since the last reading, or 0 if that is unknown
         conditions: list[float],  # the speed, then each load; NaN if unknown
         limits: Mapping[int, float],  # the user's, for some of the logs
     ) -> bool:
         "Take in a reading, and say whether the machine was running."
-        self._follow(conditions)
-        self.over = next((i for i, limit in limits.items() if logs[i] >= limit), None)
-        row = self._row(logs, seconds)
-        values = row[-len(logs) :]
+        if conditions != self._given:
+            self._follow(conditions)
+        if self.baseline is None and self.memory.count >= (
+            1 if seconds >= DAY else 2 if seconds >= 120 else FEWEST
+        ):
+            self._learn(seconds)
+        self.over = next((i for i, x in limits.items() if logs[i] >= x), None) if limits else None
+        values = self.prepare(self, logs, seconds)
         rises = [y - e for y, e in zip(values, self.expected, strict=True)]
         known = sorted([rises[i] for i in self.levels if rises[i] == rises[i]])
-        middle = known[len(known) // 2] if known and self.over is None else 0
-        if middle < -GRADE and middle < -self._idle():
-            return False
-        self.clock, self.logs = row[0], logs
+        if self.baseline and known and self.over is None:
+            if self.operation.is_idle(
+                known[len(known) // 2], self.baseline.effect, self.settings.idle
+            ):
+                return False
+            if self.worked_on:
+                self._take_step(rises)
+                return self.step(logs, seconds, conditions, limits)
+        self.clock, self.logs = self.clock + (seconds or HOUR), logs
+        row = [self.clock, *self.operation.condition, *values]
         self.rises.append(rises)
-        if known and self._is_new_regime(row, known[(len(known) - 1) // 2], seconds):
+        if known and self._is_start(row, known[(len(known) - 1) // 2], seconds):
             return True
         if not self.spell.held or self.over is not None:
             self._judge(rises, seconds)
-        if not self.spell.held and not (self.at_zero and self.condition[0] == self.condition[0]):
+        if not self.spell.held and not (self.operation.at_zero and self.operation.has_speed):
             self.memory.add(row)
             self.quiet = self.quiet + 1 if known and known[0] < -GRADE else 0
-            if not self.grade and self._is_due():
+            if self._is_due():
                 self._learn(seconds)
         return True
 
     def record(self, event: str) -> None:
         "Work was done on the machine. Its alarm can now clear, if the readings return."
-        self.lasted, self.least_grade, self.warm[1] = 0.0, 0, math.inf
-        self.shifted |= event != "regreased" and not self.grade
+        self.severity, self.prepare.settled = Severity(self.grade), math.nan
+        self.worked_on |= event != "regreased" and not self.grade and bool(self.rises)
+
+    def _take_step(self, rises: list[float]) -> None:
+        steps = np.nan_to_num(rises - medians(np.array(self.rises)[-3:])[0])
+        steps *= np.isin(self.kinds, [*AMPLITUDES, "shape"])
+        self.prepare.offsets, self.worked_on = (steps + (self.prepare.offsets or 0)).tolist(), False
 
     def _follow(self, conditions: list[float]) -> None:
-        "Look up what is expected at this speed and load. One that is missing is the one before."
-        before = self.condition or [math.nan] * len(conditions)
-        top = self.effect.high if self.effect else before
-        condition = [math.log(x) if x > 0 else b for x, b in zip(conditions, before, strict=True)]
-        if self.at_zero and conditions[0] > 0 and math.isnan(before[0]) and not self.grade:
-            self._start_again([])
-        self.at_zero = conditions[0] == 0 or condition[0] < top[0] - math.log(20)
-        for i in (i for i, x in enumerate(conditions) if x == 0 or (self.at_zero and not i)):
-            condition[i] = -99.0 if i and math.isnan(top[i]) else top[i]
-        if not self.expected or any(
-            a != b and a == a for a, b in zip(condition, before, strict=True)
+        operation, effect = self.operation, self.baseline and self.baseline.effect
+        if operation.at_zero and not operation.has_speed and conditions[0] > 0 and not self.grade:
+            self._start_again([])  # the speed has risen from zero for the first time
+            effect = None
+        operation.follow(conditions, effect)
+        if effect and any(
+            x > top + 0.1 for x, top in zip(operation.condition, effect.high, strict=True)
         ):
-            self.condition = condition
-            self._expect()
-            if any(now > most + 0.1 for now, most in zip(condition, top, strict=True)):
-                self.warm[1] = math.inf
+            self.prepare.settled, self.heat_since = math.nan, self.clock + 1e-3
+        self._expect()
+        self._given = conditions
 
     def _expect(self) -> None:
-        self.expected = self.baseline or [math.nan] * len(self.kinds)
-        if self.effect and any(x == x for x in self.condition):
-            self.expected = (self.effect(np.array([self.condition]))[0] + self.baseline).tolist()
-
-    def _row(self, logs: list[float], seconds: float) -> list[float]:
-        "The reading as it is judged and remembered."
-        clock, values = self.clock + (seconds or HOUR), logs.copy()
-        if 0 < seconds < self.settings.averaging:
-            for i in (i for i in self.depths if logs[i] == logs[i]):
-                before = self.averages.get(name := self.names[i], logs[i])
-                values[i] = before + (logs[i] - before) * seconds / self.settings.averaging
-                self.averages[name] = values[i]
-        if math.inf in self.warm:
-            wait = UNTIMED_WARM_UP * HOUR if not seconds else HOUR - min(seconds, HOUR)
-            ready = clock + wait * self.settings.warm_up / HOUR
-            self.warm = [ready if when == math.inf else when for when in self.warm]
-        if clock < self.warm[0]:
-            values = [y if i in self.levels else math.nan for i, y in enumerate(values)]
-        if KELVIN * logs[-1] < PLAUSIBLE[0] or KELVIN * logs[-1] > PLAUSIBLE[1]:
-            self.warm[1] = math.inf
-        if clock < self.warm[1]:
-            values[-1] = math.nan
-        if self.offsets:
-            values = [y - offset for y, offset in zip(values, self.offsets, strict=True)]
-        if self.shifted and self.rises:
-            values = self._shift(values)
-        return [clock, *self.condition, *values]
-
-    def _shift(self, values: list[float]) -> list[float]:
-        "Put the step since the last readings down to the work. What had built up before it stays."
-        steps = np.subtract(values, self.expected) - medians(np.array(self.rises)[-3:])[0]
-        if steps[self.levels].max() < -self.settings.idle:  # it has not been started again yet
-            return values
-        steps = np.where(np.isin(self.kinds, [*AMPLITUDES, "shape"]), np.nan_to_num(steps), 0)
-        self.offsets, self.shifted = (steps + (self.offsets or 0)).tolist(), False
-        return [*(values - steps).tolist()]
-
-    def _idle(self) -> float:
-        "How far the levels must fall to show a stop. At a new condition less is known."
-        if self.at_zero:
-            return GRADE
-        idle = self.settings.idle / (2 if self.stops else 1)
-        if self.effect is None or all(x != x for x in self.condition):
-            return idle
-        outside = np.fmax(
-            np.subtract(self.effect.low, self.condition),
-            np.subtract(self.condition, self.effect.high),
+        self.expected = (
+            self.baseline.at(self.operation.condition)
+            if self.baseline
+            else [math.nan] * len(self.kinds)
         )
-        return idle + 2 * float(np.fmax(outside, 0).sum())
+        if self.baseline and self.baseline.clock < self.heat_since:
+            self.expected = [*self.expected[:-1], math.nan]
 
-    def _is_new_regime(self, row: list[float], height: float, seconds: float) -> bool:
+    def _is_start(self, row: list[float], height: float, seconds: float) -> bool:
         "Follow the spells of high levels, and start again if one proves to be normal running."
-        spell, chart = self.spell, self.charts[self.levels[0]]
-        if height <= chart.limit or not self.settings.regimes:
-            self.spell = spell.ended() if spell.count and height < chart.harmless else spell
+        chart, operation = self.charts[self.levels[0]], self.operation
+        if height <= chart.limit:
+            self.spell = (
+                self.spell.ended() if self.spell.count and height < chart.harmless else self.spell
+            )
             self.spell.held = False
             return False
-        spell.add(row, height, seconds)
-        running = self.condition[0] == self.condition[0] and not self.at_zero
-        if spell.held:
-            spell.held = spell.count < 5 or height < spell.height + chart.limit
-        elif not running and self._has_leapt(height):
-            spell = self.spell = Spell([row], [height], 1, seconds, True, spell.earlier)
-        settled = spell.held and spell.count >= min(max(8, self.memory.count), 100)
-        damaged = self.over is not None or any(self.charts[i].raised for i in self.depths)
-        if damaged or not (
-            settled
-            or (not running and not (self.stops and self.grade) and spell.is_regime(self.former))
-        ):
+        running = (operation.has_speed and not operation.at_zero) or not self.settings.starts
+        if running or self.over is not None or any(self.charts[i].raised for i in self.depths):
+            self.spell.held = False
             return False
-        self.stops |= spell.held or spell.heights[-1] > PLAIN_LEAP
+        assert self.baseline is not None
+        if not self.spell.held and height > IDLE / 2 and self._has_leapt(self.baseline.levels):
+            self.spell = Spell(self.spell.earlier, held=True)
+        (spell := self.spell).add(row, height, seconds)
+        if spell.held and spell.count >= 5 and height > spell.heights[2] + chart.limit:
+            spell.held = False  # it goes on growing, so its readings are judged after all
+            for rises in list(self.rises)[-5:-1]:
+                self._judge(rises, seconds)
+        former = sum(self.baseline.former[i] for i in self.levels) / len(self.levels)
+        if (operation.starts and self.grade) or not spell.is_running(self.memory.count, former):
+            return False
+        operation.starts |= spell.held or height > PLAIN_LEAP
         self._start_again(spell.rows[1:])  # the first may be of the run-up
         return True
 
-    def _has_leapt(self, height: float) -> bool:
-        "Whether the levels have just risen as from a standstill."
-        rows = list(self.rises)[-3:]
-        return height > IDLE / 2 and any(
-            rows[-1][i] > leap_of_a_start(self.baseline[i], self.units[i])
-            and rows[-1][i] - rows[0][i] > PLAIN_LEAP
+    def _has_leapt(self, baseline: list[float]) -> bool:
+        "Whether a level has just risen as it does from a standstill."
+        now, before = self.rises[-1], self.rises[max(0, len(self.rises) - 3)]
+        return any(
+            now[i] > leap_of_a_start(baseline[i], self.units[i])
+            and not 0 <= now[i] - before[i] < PLAIN_LEAP * (now is not before)
             for i in self.levels
         )
 
     def _start_again(self, rows: list[list[float]]) -> None:
         "These are the first rows of the running machine."
-        self.memory, self.spell, self.baseline, self.effect = Memory(), Spell(), [], None
-        self.charts = [*map(self.settings.chart, self.kinds)]
-        self.grade, self.least_grade, self.lasted, self.due = 0, 0, 0.0, 0
-        self.restarts, self.warm = self.restarts + 1, [math.inf, math.inf]
+        self.memory, self.spell, self.severity = Memory(), Spell(), Severity()
+        self.charts, self.baseline = [*map(self.settings.chart, self.kinds)], None
+        self.prepare, self.restarts = Preparation(offsets=self.prepare.offsets), self.restarts + 1
         self.rises.clear()
         for row in rows:
             self.memory.add(row)
         self._expect()
 
     def _judge(self, rises: list[float], seconds: float) -> None:
-        rules, deep = self.settings, math.log(self.settings.deep_line)
+        rules, severity = self.settings, self.severity
         needed = witnesses(seconds, self.memory.count, rules.burst)
         self.witnesses, alarming, lasting = min(math.ceil(needed), RECENT), False, False
-        unexplained = seconds and math.isnan(self.condition[0])
-        for i in self.depths:
-            if self.kinds[i] == "line" and (excess := self.logs[i] - deep) > 0:
-                rises[i] = max(excess + self.high[i], rises[i])
-            elif self.kinds[i] == "line" and rises[i] != rises[i] and excess == excess:
-                rises[i] = 0.0 if self.charts[i].sum else math.nan
+        for i in (
+            i for i in self.depths if self.kinds[i] == "line" and self.logs[i] == self.logs[i]
+        ):
+            if (excess := self.logs[i] - math.log(rules.deep_line)) > 0:
+                rises[i] = max(self.charts[i].limit + excess, rises[i])
+            elif self.charts[i].sum and math.isnan(rises[i]):
+                rises[i] = 0
         for chart, rise, kind in zip(self.charts, rises, self.kinds, strict=True):
             if rise > chart.limit or (chart.sum and rise == rise):
-                own = (
-                    needed
-                    if kind != "shape"
-                    else witnesses(seconds, self.memory.count, rules.knocks)
-                )
-                if self.longest and seconds and kind not in DEPTHS and rise < PLAIN_LEAP:
-                    own = max(own, min(2 * self.longest, WEEK) / seconds)
+                wait = rules.knocks if kind == "shape" else rules.burst
+                if rules.spells and kind not in DEPTHS and rise < PLAIN_LEAP:
+                    wait = max(wait, min(2 * severity.longest, WEEK))
+                own = witnesses(seconds, self.memory.count, wait)
                 chart.add(rise, threshold(seconds or HOUR, rules.false_alarms), own)
-                lasting |= chart.raised and rise > chart.limit and kind in (*AMPLITUDES, "line")
+                lasting |= chart.raised and rise > chart.limit and kind in (*AMPLITUDES, *DEPTHS)
             alarming |= chart.raised
         if self.over is not None:
-            chart = self.charts[self.over]
-            chart.sum, chart.raised, chart.length = 1.0, True, chart.length or 1
-        elif not alarming and self.lasted < 1:
-            if self.loud and unexplained and (spell := self.loud[1] - self.loud[0]) >= HOUR:
-                self.longest = max(self.longest, spell)
-            self.grade, self.least_grade, self.lasted, self.loud = 0, 0, 0.0, []
+            self.charts[self.over].trip()
+        elif not alarming and not severity.grade:
             return
+        unexplained = seconds > 0 and not self.operation.has_speed
         if lasting:
-            self.loud = [self.loud[0] if self.loud else self.clock, self.clock]
-        elif self.loud and self.clock - self.loud[1] > max(WEEK, 3 * (self.loud[1] - self.loud[0])):
-            self.lasted, self.least_grade = 0.0, 0
-        pace = min(1 / 4, seconds / MONTH) * Settings.lasting
-        pace = max(
-            pace, min(1, 5 / needed, Settings.lasting * seconds / (3 * DAY) if unexplained else 1)
-        )
-        self.lasted += lasting * pace / rules.lasting
-        self._grade()
-
-    def _grade(self) -> None:
-        "A state does not flicker, and one that has lasted is never taken back."
-        if self.least_grade < len(NAMES) - 1:
-            rise = self.rise(share=0.3)
-            if self.lasted >= 1 and grade_of(rise) > self.least_grade:
-                self.least_grade = max(self.least_grade, grade_of(self.rise(25, share=0.1)))
-            kept = min(self.grade, grade_of(self.rise(share=0.99) + GRADE / 2))
-            self.grade = max(self.least_grade, kept, grade_of(rise))
-        self.grade = self.grade if self.over is None else len(NAMES) - 1
+            severity.count(self.clock, pace_of(seconds, needed, unexplained) / LASTING)
+        if self.over is not None:
+            severity.grade = len(NAMES) - 1
+        elif alarming or (rules.latch and severity.is_latched(self.clock)):
+            low, high = self._rises(self.witnesses, 0.3, 0.99)
+            long = min(LASTING, max(self.witnesses, int(WEEK / (seconds or HOUR))))
+            severity.follow(self.clock, low, high, self.rise(long, 0.1) if lasting else -math.inf)
+        else:
+            self.severity = severity.cleared(unexplained)
 
     def _is_due(self) -> bool:
-        count, effect = self.memory.count, self.effect
-        if effect is None:
-            return count >= FEWEST or self.clock - self.memory.sample[0][0] >= DAY
-        ranges = zip(self.condition, effect.low, effect.high, strict=True)
-        new = any(x == x and not low - STEADY <= x <= high + STEADY for x, low, high in ranges)
-        dropped = self.quiet >= 8 and self.quiet.bit_count() == 1
-        return count >= self.due or new or dropped or self.clock >= self.warm[0] > self.learnt
+        if self.baseline is None or self.severity.lasted or self.over is not None:
+            return False
+        effect, last = self.baseline.effect, self.baseline.clock
+        due = self.memory.count >= self.due or (self.quiet >= 8 and self.quiet.bit_count() == 1)
+        due = (
+            due
+            or last < self.prepare.warm <= self.clock
+            or last < self.prepare.settled <= self.clock
+        )
+        if due and not any(0 < chart.length < LASTING for chart in self.charts):
+            return True
+        for x, low, high in zip(self.operation.condition, effect.low, effect.high, strict=True):
+            if x == x and not low - STEADY <= x <= high + STEADY:
+                return not any(chart.length > 1 for chart in self.charts)
+        return False
 
-    def parts(self) -> tuple[Floats, Floats, Floats]:
+    def _parts(self) -> tuple[Floats, Floats, Floats]:
         "The clock, the conditions and the log indicators of the rows in memory."
         rows, k = self.memory.rows(), len(self.kinds)
+        rows[rows[:, 0] < self.heat_since, -1] = np.nan
         return rows[:, 0], rows[:, 1:-k], rows[:, -k:]
+
+    def _learn(self, seconds: float) -> None:
+        rules, (times, conditions, logs) = self.settings, self._parts()
+        self.baseline = baseline = learn_baseline(
+            times,
+            conditions,
+            logs,
+            before=self.baseline,
+            limits=[chart.limit for chart in self.charts],
+            share=[SHARES.get(kind, 1) * rules.physics for kind in self.kinds],
+            warming=self.clock < self.prepare.warm,
+            least_drop=0 if self.operation.has_speed or not seconds else 3 * DAY,
+        )
+        young = GRADE * DAY / (DAY + float(times[-1] - times[0])) * self.operation.starts
+        for i, (chart, usual) in enumerate(zip(self.charts, self._usual, strict=True)):
+            noisy = (rules.sigmas * baseline.noise[i] - usual) * min(1, len(times) / RECENT)
+            chart.limit, chart.noise = usual + max(noisy, young), baseline.noise[i]
+            chart.action = max(math.log(rules.action), (rules.sigmas - 0.5) * chart.noise)
+            chart.spikes, chart.readings = baseline.spikes[i] * rules.spikes, baseline.readings[i]
+        self.due, self._given = self.memory.count * 6 // 5 + 1, []
+        self._expect()
+
+    @cached_property
+    def _usual(self) -> list[float]:
+        return [self.settings.chart(kind).limit for kind in self.kinds]
 
     def as_at_present(self, i: int, seconds: float) -> tuple[Floats, Floats]:
         "The times and logs of an indicator in the last `seconds`, at the present speed and load."
-        times, conditions, logs = self.parts()
-        if self.effect:
-            logs = logs - self.effect(conditions) + self.effect(np.array([self.condition]))
+        times, conditions, logs = self._parts()
+        if self.baseline:
+            logs = logs - self.baseline.effect(conditions) - self.baseline.levels + self.expected
         rows = (times >= self.clock - seconds * 1.000001) & np.isfinite(logs[:, i])
-        return times[rows], logs[rows, i] + (self.offsets[i] if self.offsets else 0)
+        return times[rows], (logs + (self.prepare.offsets or 0))[rows, i]
 
-    def _learn(self, seconds: float) -> None:
-        times, conditions, logs = self.parts()
-        before = np.array(self.baseline or [math.nan] * len(self.kinds))
-        rises = logs - before - (self.effect(conditions) if self.effect else 0)
-        share = [SHARES.get(kind, 1) * self.settings.physics for kind in self.kinds]
-        self.effect = fit_effect(conditions, np.where(rises > self.high, np.nan, logs), share)
-        logs = logs - self.effect(conditions)
-        before = before + np.nan_to_num(medians(logs - before - rises)[0])  # in the new terms
-        noise, blocks = noise_of(logs), in_blocks(logs, times)
-        # A quiet weekend is no lasting drop. With a speed, it is known not to be one.
-        brief = 0 < seconds * len(blocks) * self.memory.stride < 3 * DAY and math.isnan(
-            self.condition[0]
-        )
-        levels, counts = block_levels(
-            blocks, before - GRADE, before + self.high, 2 if brief else 0.9
-        )
-        baseline = np.fmin(
-            lowest_level(levels, counts, np.fmax(noise, spread_of(blocks, levels))),
-            np.where(np.isnan(levels).all(axis=0), before, np.nan),
-        )
-        if self.clock < self.warm[0]:
-            baseline = medians(logs)[0]
-        spread = spread_of(blocks, levels)
-        if len(warm := levels[counts[:, -1] > 0, -1]):
-            baseline[-1] = min(warm.max(), warm[0] + MOST_WARMING / KELVIN)
-        young = GRADE * DAY / (DAY + times[-1] - times[0]) * self.stops
-        for chart, deviation, kind in zip(
-            self.charts, np.fmax(noise, spread).tolist(), self.kinds, strict=True
-        ):
-            usual = self.settings.chart(kind)
-            extra = min(max(SIGMAS * deviation - usual.limit, young), GRADE)
-            chart.noise, chart.limit, chart.harmless = (
-                deviation,
-                usual.limit + extra,
-                usual.harmless + extra,
-            )
-        self._learn_spikes(logs - baseline, medians(blocks)[0] - baseline, len(blocks))
-        self.baseline, self.due = baseline.tolist(), self.memory.count * 6 // 5 + 1
-        self.learnt = self.clock
-        self._expect()
+# %% ../../nbs/366_detector.ipynb #83d5a49d
+def _plain(value: Any) -> Any:
+    if is_dataclass(value):
+        return {part.name: _plain(getattr(value, part.name)) for part in fields(value)}
+    return list(value) if isinstance(value, deque) else value
 
-    def _learn_spikes(self, rises: Floats, blocks: Floats, width: int) -> None:
-        "Those since the last drop. What was normal before it is no spike, but the `former` level."
-        formers = []
-        for i, chart in enumerate(self.charts):
-            own, former = rises[: len(rises) - min(chart.length, 25), i], math.nan
-            if (loud := blocks[:, i] > GRADE).any():
-                lowest = int(np.nanargmin(blocks[:, i]))
-                if last := int(np.flatnonzero(loud[:lowest]).max(initial=-1)) + 1:
-                    own = own[len(rises) - (len(blocks) - last - 1) * width :]
-                    former = float(np.median(blocks[:last, i][loud[:last]]))
-            spikes = own[own > chart.limit] if self.settings.learn_spikes else own[:0]
-            chart.spikes, chart.readings = sorted(spikes.tolist()), max(len(own), 1)
-            formers += [former] * (i in self.levels)
-        self.former = sum(formers) / len(formers)
 
-    learnt: float = 0.0
+def detector_facts(detector: Detector) -> dict[str, Any]:
+    return dict(_plain(detector), charts=[*map(_plain, detector.charts)], settings=None)
 
-    def facts(self) -> dict[str, Any]:
-        "As plain data. JSON keeps every digit, so a detector that is read back goes on exactly."
-        memory = vars(self.memory) | {"recent": list(self.memory.recent)}
-        return {f.name: getattr(self, f.name) for f in fields(self) if f.name != "settings"} | {
-            "charts": [vars(chart) for chart in self.charts],
-            "memory": memory,
-            "spell": vars(self.spell),
-            "effect": self.effect and asdict(self.effect),
-            "rises": list(self.rises),
-        }
 
-    @staticmethod
-    def from_facts(facts: dict[str, Any], settings: Settings) -> Detector:
-        memory = facts["memory"] | {"recent": deque(facts["memory"]["recent"], RECENT)}
-        parts: dict[str, Any] = {
-            "charts": [Chart(**chart) for chart in facts["charts"]],
-            "memory": Memory(**memory),
-            "spell": Spell(**facts["spell"]),
-            "effect": facts["effect"] and Effect(**facts["effect"]),
-            "rises": deque(facts["rises"], RECENT),
-        }
-        return Detector(**facts | parts, settings=settings)
+def detector_from(facts: dict[str, Any], settings: Settings) -> Detector:
+    kinds = {"operation": Operation, "spell": Spell, "severity": Severity, "prepare": Preparation}
+    parts: dict[str, Any] = {name: kind(**facts[name]) for name, kind in kinds.items()}
+    memory, baseline = facts["memory"], facts["baseline"]
+    parts["memory"] = Memory(**memory | {"recent": deque(memory["recent"], RECENT)})
+    parts["baseline"] = baseline and Baseline(**baseline | {"effect": Effect(**baseline["effect"])})
+    parts["charts"] = [Chart(**chart) for chart in facts["charts"]]
+    return Detector(
+        **facts | parts | {"settings": settings, "rises": deque(facts["rises"], RECENT)}
+    )

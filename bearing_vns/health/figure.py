@@ -17,7 +17,8 @@ from matplotlib.ticker import MaxNLocator
 from ..base.arrays import Floats, Ints, Mask
 from ..base.plotting import INKS, MARKERS, RAMP, log_scale, panels, shade_stretches
 from ..data.run import Run
-from .detector import DEPTHS, NAMES
+from .detector import DEPTHS
+from .grading import NAMES
 from ..signal.indicators import KINDS
 
 # %% auto #0

@@ -19,9 +19,11 @@ from ..base.errors import InputError, naming
 from ..data.kinds import heading_kind, reading_kind, split_unit
 from ..data.recording import Recording
 from ..data.run import Form, Run
-from .detector import KELVIN, NAMES, Detector, Settings
+from .baseline import KELVIN
+from .detector import Detector, Settings, detector_facts, detector_from
 from .events import event_named
 from .failure_level import from_level
+from .grading import NAMES
 from .past_lives import PastLife, RemainingLife, from_past, past_life
 from .released import is_released, migrated
 from bearing_vns.health.snapshots import (
@@ -297,7 +299,10 @@ class Monitor:
 
     def facts(self) -> dict[str, Any]:
         "What has been seen of this bearing, as plain data."
-        return {"detector": self.detector and self.detector.facts(), "log": asdict(self.log)}
+        return {
+            "detector": self.detector and detector_facts(self.detector),
+            "log": asdict(self.log),
+        }
 
     def restore(self, facts: dict[str, Any]) -> None:
         "Go on from `facts`."
@@ -308,7 +313,7 @@ class Monitor:
             log, detector = facts["log"], facts["detector"]
             alarms, form = [Alarm(**alarm) for alarm in log["alarms"]], log["form"]
             self.log = Log(**log | {"alarms": alarms, "form": form and Form(*form)})
-            detector = detector and Detector.from_facts(detector, self.settings)
+            detector = detector and detector_from(detector, self.settings)
         if detector:
             self._watch(detector)
 

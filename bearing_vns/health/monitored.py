@@ -16,7 +16,7 @@ import numpy as np
 from ..base.arrays import Ints, Mask
 from ..base.tables import html_table, text_table
 from ..data.run import Run
-from .detector import NAMES
+from .grading import NAMES
 from .monitor import Monitor
 from .past_lives import RemainingLife
 from .released import inherit
@@ -74,7 +74,10 @@ class Monitored:
         if self.status.status == "unknown":
             return "The present state is unknown."
         if self.status.status == "suspect":
-            return f"Suspect: the last reading is high, at a level of {self.status.level_ratio:.3g} times the baseline."
+            ratio = self.status.level_ratio
+            return (
+                f"Suspect: the last reading is high. The level is {ratio:.3g} times its baseline."
+            )
         if not self.alarming:
             count = len(self.grades) - self.first
             seen = f"{count} snapshot{'s' * (count != 1)}"

@@ -8,14 +8,53 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from ..data.kinds import unit_of
-from .baseline import RECENT
+from .baseline import HOUR, RECENT, SPEED_SLOPE, Effect
 
 # %% auto #0
-__all__ = ['IDLE', 'STANDSTILL', 'UNBEARABLE', 'PLAIN_LEAP', 'SAME_LEVEL', 'leap_of_a_start', 'Spell']
+__all__ = ['IDLE', 'SLIGHT_FALL', 'CRAWL', 'NO_LOAD', 'STANDSTILL', 'UNBEARABLE', 'PLAIN_LEAP', 'SAME_LEVEL', 'Operation',
+           'leap_of_a_start', 'Spell']
 
 # %% ../../nbs/364_regimes.ipynb #62e7edba
-IDLE = math.log(6)
+IDLE, SLIGHT_FALL, CRAWL = math.log(6), math.log(1.6), math.log(20)
+NO_LOAD = -99.0  # as a logarithm
+
+
+@dataclass
+class Operation:
+    "How the machine runs now."
+
+    condition: list[float] = field(default_factory=list)  # the log speed, then each log load
+    at_zero: bool = False  # whether the speed reads zero
+    starts: bool = False  # whether the machine has been seen to start
+
+    @property
+    def has_speed(self) -> bool:
+        return not math.isnan(self.condition[0])
+
+    def follow(self, given: list[float], effect: Effect | None) -> None:
+        "Take in a speed and the loads. One that is missing is the one before."
+        before = self.condition or [math.nan] * len(given)
+        top = effect.high if effect else before
+        now = [math.log(x) if x > 0 else last for x, last in zip(given, before, strict=True)]
+        self.at_zero = given[0] == 0 or now[0] < top[0] - CRAWL
+        for i, x in enumerate(given):
+            if i == 0 and self.at_zero:
+                now[i] = top[i]
+            elif x == 0:
+                now[i] = NO_LOAD if math.isnan(top[i]) else top[i]
+        self.condition = now
+
+    def is_idle(self, rise: float, effect: Effect, idle: float = IDLE) -> bool:
+        "`rise` is that of the median level."
+        if rise >= -SLIGHT_FALL or self.at_zero:
+            return rise < -SLIGHT_FALL
+        outside = np.abs(np.clip(self.condition, effect.low, effect.high) - self.condition)
+        return bool(-rise > idle / (2 if self.starts else 1) + SPEED_SLOPE * np.nansum(outside))
+
+# %% ../../nbs/364_regimes.ipynb #ee784152
 STANDSTILL = {"velocity": 0.3e-3, "acceleration": 0.1}  # m/s and m/s²
 UNBEARABLE, PLAIN_LEAP, SAME_LEVEL = math.log(25), math.log(4), math.log(1.5)
 
@@ -32,31 +71,28 @@ def leap_of_a_start(baseline: float, unit: str) -> float:
 class Spell:
     "Readings in a row at which the levels are high."
 
+    earlier: list[float] = field(default_factory=list)  # the heights of the spells that lasted
+    held: bool = False
     rows: list[list[float]] = field(default_factory=list)  # the latest
-    heights: list[float] = field(default_factory=list)  # of the first few, as rises
+    heights: list[float] = field(default_factory=list)  # the rises of the first five
     count: int = 0
     seconds: float = 0.0
-    held: bool = False
-    earlier: list[float] = field(default_factory=list)  # the heights of the spells that lasted
-
-    @property
-    def height(self) -> float:
-        return sorted(self.heights)[len(self.heights) // 2]
 
     def add(self, row: list[float], height: float, seconds: float) -> None:
-        self.rows = [*self.rows[1 - RECENT :], row]
-        self.heights = [*self.heights, height][:9]
+        self.rows, self.heights = [*self.rows[1 - RECENT :], row], [*self.heights, height][:5]
         self.count, self.seconds = self.count + 1, self.seconds + seconds
 
     def ended(self) -> Spell:
         "What follows when the levels are back at the baseline."
-        lasted = self.count >= 3 and (self.seconds >= 3600 or (self.held and not self.seconds))
-        return Spell(earlier=[*self.earlier[-8:], self.height] if lasted else self.earlier)
+        lasted = self.count >= 3 and (self.seconds >= HOUR or (self.held and not self.seconds))
+        return Spell([*self.earlier[-8:], self.heights[-1]] if lasted else self.earlier)
 
-    def is_regime(self, former: float) -> bool:
-        "`former` is the rise of an earlier baseline."
+    def is_running(self, quiet: int, former: float) -> bool:
+        "`quiet` readings came before it, and `former` is the rise of an earlier baseline."
+        if self.held and self.count >= min(max(8, quiet), 100):
+            return True
         if not 2 <= self.count <= 5 or abs(self.heights[-1] - self.heights[-2]) > SAME_LEVEL:
             return False
         height = (self.heights[-1] + self.heights[-2]) / 2
-        alike = any(abs(height - other) < SAME_LEVEL for other in self.earlier)
-        return abs(height - former) < SAME_LEVEL / 3 or (alike and height > PLAIN_LEAP)
+        again = any(abs(height - other) < SAME_LEVEL for other in self.earlier)
+        return (again and height > PLAIN_LEAP) or abs(height - former) < SAME_LEVEL / 3

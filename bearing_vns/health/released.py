@@ -9,7 +9,9 @@ import math
 from typing import Any
 
 from ..data.run import Form
-from .detector import KELVIN, Detector, Settings
+from .baseline import KELVIN
+from .detector import Detector, Settings
+from .grading import Severity
 from .status import Alarm, Log
 from ..signal.indicators import indicator_columns
 
@@ -30,8 +32,8 @@ def legacy_of(facts: dict[str, Any]) -> dict[str, Any]:
 def inherit(detector: Detector, log: Log, legacy: dict[str, Any]) -> None:
     "Make those alarms stand."
     if not detector.grade:
-        detector.grade = detector.least_grade = legacy["grade"]
-        detector.lasted, log.began = 1.0, log.age
+        grade, clock = legacy["grade"], detector.clock
+        detector.severity, log.began = Severity(grade, 1.0, -math.inf, clock, grade, clock), log.age
     log.alarms = [Alarm(**alarm) for alarm in legacy["alarms"]]
     log.causes = [[detector.levels[0], 1] for _ in log.alarms]
 

@@ -133,7 +133,8 @@ class HealthStates:
     @property
     def headline(self) -> str:
         if self.onset is None and self.unjudged:
-            return f"The present state is unknown: {self.unjudged[0].lower()}{self.unjudged[1:].rstrip('.')}."
+            why = self.unjudged[0].lower() + self.unjudged[1:].rstrip(".")
+            return f"The present state is unknown: {why}."
         if self.onset is None and self.late_rise:
             return f"Suspect: {self.late_rise}"
         if self.onset is None:

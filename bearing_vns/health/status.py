@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ..data.run import Form, at_noise_floor
-from .detector import DEPTHS, KELVIN, Detector, grade_of
+from .baseline import KELVIN
+from .detector import DEPTHS, Detector
+from .grading import GRADE, grade_of
 from .past_lives import RemainingLife
 from .regimes import IDLE
 
@@ -74,7 +76,7 @@ def reading_of(detector: Detector, i: int, verb: str = "is") -> str:
     "The last reading of an indicator, as it was read, and how far that is over its baseline."
     name, kind, unit = detector.names[i], detector.kinds[i], detector.units[i]
     log, rise = detector.logs[i], detector.logs[i] - detector.expected[i]
-    rise -= detector.offsets[i] if detector.offsets else 0
+    rise -= detector.prepare.offsets[i] if detector.prepare.offsets else 0
     if kind == "temperature":
         return (
             f"the temperature {verb} {KELVIN * log:.0f} °C, {KELVIN * rise:.0f} K over its baseline"
@@ -87,7 +89,7 @@ def reading_of(detector: Detector, i: int, verb: str = "is") -> str:
 
 def over_limit(detector: Detector) -> list[int]:
     "The indicators whose last reading is over its control limit, the furthest first."
-    rises, limits = detector.rises[-1] if detector.rises else [], detector.high
+    rises, limits = detector.rises[-1] if detector.rises else [], [c.limit for c in detector.charts]
     over = [i for i, rise in enumerate(rises) if rise > limits[i]]
     return sorted(over, key=lambda i: limits[i] - rises[i])
 
@@ -99,14 +101,14 @@ def cause_of(detector: Detector) -> int:
 
 
 def why_raised(detector: Detector, i: int) -> str:
-    found, limit = reading_of(detector, i, "was"), detector.high[i]
+    found, limit = reading_of(detector, i, "was"), detector.charts[i].limit
     if detector.over == i:
         return f"{found}, which reached the limit that you set."
     if detector.kinds[i] == "temperature":
         return f"{found}. Check the lubrication and the cooling too."
     if detector.kinds[i] == "line" and not detector.logs[i] - detector.expected[i] > limit:
         return f"{found}. A sound bearing's is under {detector.settings.deep_line:g}."
-    leap = detector.rise() > IDLE and math.isnan(detector.condition[0])
+    leap = detector.rise() > IDLE and not detector.operation.has_speed
     hint = " If the machine had only been standing until then, reset the monitor." * leap
     return f"{found}, where the control limit is {math.exp(limit):.2g} times.{hint}"
 
@@ -165,11 +167,11 @@ def doubts(detector: Detector, log: Log) -> Iterator[str]:
         yield "The readings do not change at all: check the sensor."
     if fault := _sensor_fault(detector, log):
         yield f"{fault}."
-    if detector.at_zero and not log.still and _is_judged(detector):
+    if detector.operation.at_zero and not log.still and _is_judged(detector):
         yield "The speed reads zero, but the machine vibrates as if it ran: check the tachometer."
-    if detector.logs and not math.isnan(detector.logs[-1]) and detector.rises:
-        if math.isnan(detector.rises[-1][-1]) and not log.still:
-            yield "The temperature is not judged: it has yet to settle, or its sensor is faulty."
+    unsettled = detector.rises and math.isnan(detector.rises[-1][-1]) and not log.still
+    if unsettled and not math.isnan(detector.logs[-1]):
+        yield "The temperature is not judged: it has yet to settle, or its sensor is faulty."
 
 
 def reason_of(detector: Detector | None, log: Log) -> str:
@@ -177,13 +179,14 @@ def reason_of(detector: Detector | None, log: Log) -> str:
     if detector and last and last.cleared is None:
         rise, hot = detector.rise(), len(detector.kinds) - 1
         parts = [f"At snapshot {last.raised}, {last.why}"]
-        parts += [f"The level is now {math.exp(rise):.3g} times its baseline."] * bool(
+        parts += [f"The level is now {math.exp(min(rise, 99)):.3g} times its baseline."] * bool(
             detector.baseline
         )
         if hot in over_limit(detector) and last.raised < log.count - 1:
             parts.append(f"Now {reading_of(detector, hot)}.")
-        if detector.lasted >= 1 and (
-            grade_of(rise + 0.24) < detector.grade or not any(c.raised for c in detector.charts)
+        if detector.severity.lasted >= 1 and (
+            grade_of(rise + GRADE / 2) < detector.grade
+            or not any(c.raised for c in detector.charts)
         ):
             parts.append(
                 "The bearing has quietened without recovering. If it was replaced or serviced, "

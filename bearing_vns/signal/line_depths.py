@@ -84,4 +84,4 @@ def line_depths(
             if len(near) and near[-1] + (turn := round(1 / blur)) <= last:
                 below, at, above = (own[..., near + k * turn].max(axis=-1) for k in (-1, 0, 1))
                 found[line][rows] = (at - np.minimum(below, above)).clip(0)
-    return {name: np.sqrt(square + HARMONICS * noise) for name, square in found.items()}
+    return {name: np.sqrt(square + 2 * HARMONICS * noise) for name, square in found.items()}

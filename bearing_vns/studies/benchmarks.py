@@ -25,16 +25,18 @@ from sklearn.datasets import make_blobs
 from ..base.arrays import Floats
 from ..clustering.estimators import CMOClustering, VNSClustering
 from ..clustering.objective import objective
+from ..data.bearing import Bearing
 from ..data.shipped import example_run
 from ..data.simulated_runs import simulate_run
+from ..health.monitor_run import monitor_run
 from ..health.states import health_states
-from ..io.sources import read_recording
+from ..io.sources import read_recording, read_run
 from ..signal.aggregation import paper_points
 from .peers import change_points
 
 # %% auto #0
-__all__ = ['Row', 'PANDAS_LOOP', 'ONE_RUN', 'PEAK', 'LONG_TABLE', 'FIRST_FIT', 'BENCHMARKS', 'race', 'python', 'speed_table',
-           'folder_to_states', 'memory', 'reading', 'clustering', 'growth', 'first_run', 'benchmark']
+__all__ = ['Row', 'PANDAS_LOOP', 'XJTU', 'ONE_RUN', 'PEAK', 'LONG_TABLE', 'FIRST_FIT', 'BENCHMARKS', 'race', 'python',
+           'speed_table', 'folder_to_states', 'memory', 'reading', 'clustering', 'growth', 'first_run', 'benchmark']
 
 # %% ../../nbs/internals/850_benchmarks.ipynb #3016b131
 Row = dict[str, Any]
@@ -70,29 +72,52 @@ def speed_table(name: str, rows: Iterator[Row]) -> pl.DataFrame:
 
 # %% ../../nbs/internals/850_benchmarks.ipynb #2d50bd18
 PANDAS_LOOP = """
-import sys, pathlib, pandas, sklearn.cluster
+import sys, pathlib, numpy, pandas, scipy.fft, scipy.signal
 
-def states(folder):
-    files = sorted(pathlib.Path(folder).glob("acc_*.csv"))
-    levels = [pandas.read_csv(file, header=None).to_numpy()[:, 4:].std(axis=0) for file in files]
-    return sklearn.cluster.KMeans(3).fit_predict(levels)
+def trends(folder):
+    files, found = sorted(pathlib.Path(folder).glob("*.csv")), []
+    for file in (file for file in files if not file.name.startswith("temp")):
+        x = pandas.read_csv(file, header=None if "acc" in file.name else 0).to_numpy()[:, -2:]
+        envelope = numpy.abs(scipy.signal.hilbert(x, axis=0))
+        found.append((x.std(axis=0), numpy.abs(scipy.fft.rfft(envelope, axis=0)).max(axis=0)))
+    return found
 
 if __name__ == "__main__":
-    states(sys.argv[1])
+    trends(sys.argv[1])
 """
+XJTU = {"fs": "25600", "rpm": "2100", "geometry": "8,7.92,34.55"}
 
 
 def folder_to_states(folder: Path) -> Iterator[Row]:
     peer: dict[str, Any] = {"__name__": "peer"}
     exec(PANDAS_LOOP, peer)
-    yield race("in process", partial(health_states, folder), partial(peer["states"], folder))
-    ours = partial(python, "-m", "bearing_vns", "states", folder)
-    script = partial(python, "-c", PANDAS_LOOP, folder)
-    yield race("whole command", ours, script)
+    rigs: dict[str, tuple[Path, dict[str, Any], list[str]]] = {"PRONOSTIA": (folder, {}, [])}
+    if (xjtu := folder.parents[2] / "xjtu/Bearing1_1").is_dir():
+        known: dict[str, Any] = {
+            "fs": 25_600,
+            "rpm": 2100,
+            "bearing": Bearing.from_geometry(8, 7.92, 34.55),
+        }
+        rigs["XJTU-SY"] = xjtu, known, [f"--{name}={value}" for name, value in XJTU.items()]
+    for rig, (path, known, options) in rigs.items():
+        states, command = partial(_states, path, known), partial(python, "-m", "bearing_vns")
+        yield race(f"{rig}, in process", states, partial(peer["trends"], path))
+        whole, script = (
+            partial(command, "states", path, *options),
+            partial(python, "-c", PANDAS_LOOP, path),
+        )
+        yield race(f"{rig}, whole command", whole, script)
+        yield race(f"{rig}, monitor beside states", partial(monitor_run, path, **known), states)
     with TemporaryDirectory() as scratch:
-        with_report = partial(ours, "--report", Path(scratch, "report.html"))
-        yield race("whole command, and we draw a report", with_report, script)
-    yield race("--help", partial(python, "-m", "bearing_vns", "--help"))
+        report = partial(command, "states", folder, "--report", Path(scratch, "report.html"))
+        yield race(
+            "PRONOSTIA, and we draw a report", report, partial(python, "-c", PANDAS_LOOP, folder)
+        )
+    yield race("--help", partial(command, "--help"))
+
+
+def _states(path: Path, known: dict[str, Any]) -> None:
+    health_states(read_run(path, **known))
 
 # %% ../../nbs/internals/850_benchmarks.ipynb #2fdff371
 ONE_RUN = "import sys, bearing_vns; bearing_vns.health_states(sys.argv[1])"

@@ -18,7 +18,7 @@ from ..health.baseline import noise_of
 from .rival_input import peer_module
 
 # %% auto #0
-__all__ = ['CLUSTERERS', 'affinity_propagation', 'three_sigma_alarming', 'three_sigma', 'change_points']
+__all__ = ['CLUSTERERS', 'affinity_propagation', 'three_sigma_alarming', 'cusum_alarming', 'three_sigma', 'change_points']
 
 # %% ../../nbs/internals/844_peers.ipynb #d5396099
 def affinity_propagation(points: Floats, k: int, seed: int) -> Ints:
@@ -67,10 +67,17 @@ CLUSTERERS: dict[str, Callable[[Floats, int, int], Ints]] = {
 }
 
 # %% ../../nbs/internals/844_peers.ipynb #da094300
-def three_sigma_alarming(level: Floats) -> Mask:
+def three_sigma_alarming(level: Floats, sigmas: float = 3) -> Mask:
     "Whether each snapshot is the last of three in a row over the limit."
     early = level[: max(3, len(level) // 10)]
-    return np.pad(windows(level, 3).min(axis=0) > early.mean() + 3 * early.std(), (2, 0))
+    return np.pad(windows(level, 3).min(axis=0) > early.mean() + sigmas * early.std(), (2, 0))
+
+
+def cusum_alarming(level: Floats, slack: float = 0.5, threshold: float = 5) -> Mask:
+    "Page's CUSUM of the level. Both constants are in standard deviations of the first tenth."
+    early = level[: max(3, len(level) // 10)]
+    sums = np.cumsum((level - early.mean()) / early.std() - slack)
+    return np.asarray(sums - np.minimum.accumulate(sums).clip(max=0) > threshold)
 
 
 def three_sigma(level: Floats) -> Ints:

@@ -40,6 +40,7 @@ from bearing_vns.studies.diagnosis_trials import (
     rules_left_out,
 )
 from .fleet_speed import FLEET_PARTS, fleet_benchmark
+from .histories import DAMAGE, HARMLESS, HISTORIES
 from bearing_vns.studies.knowledge_trials import (
     TRIALS,
     knowledge_coefficients,
@@ -47,7 +48,14 @@ from bearing_vns.studies.knowledge_trials import (
     knowledge_trials,
 )
 from .life_study import CUTS, LEVEL_CASES, challenge, left_out, to_a_level
-from .monitor_study import CASES, alarms_on_run, simulated_alarms, update_cost
+from bearing_vns.studies.monitor_study import (
+    SOUND,
+    alarms_on_run,
+    false_alarm_rates,
+    simulated_alarms,
+    thinned_alarms,
+    update_cost,
+)
 from bearing_vns.studies.optimiser_study import (
     NEEDLE_PARTS,
     UNSEEN_PARTS,
@@ -143,8 +151,16 @@ STUDIES: dict[str, tuple[Part, Sequence[str]]] = {
     "envelope_examples": (lambda _, data, out: envelope_examples(_download(data)), WHOLE),
     "order_features": (lambda _, data, out: feature_rows(_download(data)), WHOLE),
     "diagnosis_speed": (lambda _, data, out: diagnosis_benchmark(_download(data)), WHOLE),
-    "monitor_alarms": (alarms_on_run, RUNS),
-    "monitor_simulated": (simulated_alarms, list(CASES)),
+    "monitor_alarms": (
+        lambda name, data, out: alarms_on_run(name, _download(data), out),
+        [*HISTORIES],
+    ),
+    "monitor_thinned": (
+        lambda name, data, out: thinned_alarms(name, _download(data), out),
+        [*HISTORIES],
+    ),
+    "monitor_rates": (false_alarm_rates, [*SOUND]),
+    "monitor_simulated": (simulated_alarms, [*HARMLESS, *DAMAGE]),
     "monitor_speed": (update_cost, ["1000", "100000"]),
     "life_left_out": (left_out, RUNS),
     "life_challenge": (challenge, list(CUTS)),

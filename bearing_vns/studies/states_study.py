@@ -21,12 +21,15 @@ from ..clustering.stretches import Division, Series, cmo_division, divide, divid
 from ..data.run import Run
 from ..data.shipped import example_run
 from ..data.simulated_runs import SimulatedRun, simulate_run
-from ..health.states import health_states
+from ..health.monitor import Monitor
+from ..health.monitored import monitored
+from ..health.result import HealthStates
+from ..health.states import health_states, rises_of
 from .checks import check
 from .peers import CLUSTERERS, change_points, three_sigma
 
 # %% auto #0
-__all__ = ['ENGINES', 'METHODS', 'compare_on_run', 'staged_run', 'compare_on_simulated']
+__all__ = ['ENGINES', 'METHODS', 'compare_on_run', 'staged_run', 'boundaries', 'compare_on_simulated']
 
 # %% ../../nbs/390_states_study.ipynb #1cfe80a8
 ENGINES: dict[str, Callable[[Series], Division]] = {
@@ -56,6 +59,7 @@ METHODS: dict[str, Callable[[Run], Ints]] = {
 def compare_on_run(name: str, folder: Path | None = None) -> pl.DataFrame:
     "Each method's states on one measured run. VNS, the only random one, runs with ten seeds."
     run, rows = example_run(name, folder=folder), []
+    series = rises_of(monitored(run, Monitor()))[0].series()
     for method, seed in [(m, s) for m in METHODS for s in range(10 if m == "CMO and VNS" else 1)]:
         engine = partial(divide, random_state=seed) if seed else ENGINES.get(method)
         states = partial(_engine, engine) if engine else METHODS[method]
@@ -63,7 +67,7 @@ def compare_on_run(name: str, folder: Path | None = None) -> pl.DataFrame:
         edges = states(run)
         row = {"run": name, "method": method, "seed": seed, "seconds": perf_counter() - started}
         row |= {"edges": " ".join(map(str, edges)), **check(name, edges, half_edges)}
-        rows.append(row | {"cost": -engine(series_of(history_of(run))).value if engine else None})
+        rows.append(row | {"cost": -engine(series).value if engine else None})
     frame = pl.DataFrame(rows, infer_schema_length=None)
     return frame.with_columns(pl.col("seconds").round_sig_figs(3), pl.col("cost").round(3))
 
@@ -84,13 +88,18 @@ def staged_run(n_stages: int, seed: int) -> SimulatedRun:
     )
 
 
+def boundaries(states: HealthStates) -> Ints:
+    "The edges of the states, with those of the changes."
+    return np.union1d(states.edges, [change.start for change in states.changes]).astype(np.intp)
+
+
 def compare_on_simulated(n_stages: int, n_runs: int = 40) -> pl.DataFrame:
     rows = []
     for seed in range(n_runs):
         run = staged_run(n_stages, seed)
         level = _levels(run)
         edges = {
-            "health_states": health_states(run).edges,
+            "health_states": boundaries(health_states(run)),
             "ruptures": change_points(level),
             "ruptures, true k": change_points(level, n_stages),
             "three-sigma": three_sigma(level[:, 0]),
