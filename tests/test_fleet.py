@@ -83,7 +83,8 @@ def test_the_damaged_come_first_and_a_broken_file_stops_nothing(reference):
 def test_a_row_says_what_the_single_commands_say(plant, reference, name):
     row, states, live = (
         by_name(reference)[name],
-        *(f(plant / name) for f in (bv.health_states, monitor_run)),
+        bv.health_states(bv.read_run(plant / name, **KNOWN)),
+        monitor_run(plant / name, **KNOWN),
     )
     assert (row.onset, row.state) == (states.onset, states.names[-1])
     assert (row.alarm, row.monitor_state) == (live.alarm, live.state)
@@ -105,9 +106,10 @@ def test_statuses(tmp_path):
     rows = by_name(alone(plant, tmp_path / "out", fs=25_600, **KNOWN))
     assert [(name, row.status) for name, row in rows.items()] == [
         ("hall/worse", "damaged"),
-        ("new", "damaged"),
         ("hall/bad", "damaged"),
-        *((name, "suspect") for name in list(rows)[3:5]),
+        ("born bad", "damaged"),
+        ("new", "damaged"),
+        ("hall/jump", "suspect"),
         ("empty", "error"),
         ("short.csv", "error"),
         ("deaf", "unknown"),

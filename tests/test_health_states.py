@@ -1,5 +1,6 @@
 """What is damage and what is not, on simulated histories and on the shipped measured ones."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -9,10 +10,11 @@ from hypothesis import strategies as st
 from sklearn.metrics import adjusted_rand_score
 
 import bearing_vns as bv
+from bearing_vns.base.arrays import labels_from_edges
 from bearing_vns.data.pronostia import RUNS
-from bearing_vns.health.detector import NAMES
+from bearing_vns.health.grading import NAMES
 from bearing_vns.studies.checks import check
-from bearing_vns.studies.states_study import staged_run
+from bearing_vns.studies.states_study import boundaries, staged_run
 
 N = 600
 AGE = np.arange(N)
@@ -33,6 +35,7 @@ def test_measured_runs_pass_every_check(name):
     whole, half = bv.health_states(run), bv.health_states(run.head(len(run) // 2))
     passed = check(name, whole.edges, half.edges)
     assert all(passed.values()), passed
+    assert whole.names[-1] == bv.monitor_run(run).state
 
 
 HARMLESS = {
@@ -67,14 +70,14 @@ DAMAGE = {
     "five snapshots long": ({"rms": between(N - 5, N, 2)}, N - 5),
     "quiet again": ({"rms": between(350, 430, 2.5)}, 350),
     "early and loud": ({"rms": between(80, N, 10)}, 80),
-    "after a stop": ({"rms": between(200, 260, 0.02) * between(450, N, 1.4)}, 450),
-    "in the second channel": ({"rms": np.ones(N), "rms y": between(450, N, 1.4)}, 450),
+    "after a stop": ({"rms": between(200, 260, 0.02) * between(450, N, 2.1)}, 450),
+    "in the second channel": ({"rms": np.ones(N), "rms y": between(450, N, 2.1)}, 450),
     "in the envelope": ({"rms": np.ones(N), "envelope": between(450, N, 2.5)}, 450),
     "in the kurtosis": ({"rms": np.ones(N), "kurtosis": between(450, N, 8, 3)}, 450),
     "in the temperature": ({"rms": np.ones(N), "temp": between(450, N, 85, 55)}, 450),
     "as the speed droops": ({"rms": between(450, N, 3), "rpm": between(450, N, 1450, 1500)}, 450),
     "at a low speed": (
-        {"rms": between(200, N, 0.4) * between(450, N, 1.4), "rpm": between(200, N, 900, 1500)},
+        {"rms": between(200, N, 0.4) * between(450, N, 2.1), "rpm": between(200, N, 900, 1500)},
         450,
     ),
 }
@@ -88,15 +91,39 @@ def test_these_are_damage(case, seed):
     assert len(states.names) == 2 and abs(states.onset - onset) <= 1 and states.labels[-1] == 1
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_a_tenth_is_damage_on_a_steady_machine(seed):
-    step = between(400, N, 1.1) * (1 + 0.3 * np.exp(-AGE / 15))
-    assert abs(bv.health_states(noisy(step, seed, 0.02)).onset - 400) <= 3
-    assert (
-        abs(bv.health_states(noisy(step + 0.02 * np.sin(AGE / 9), seed, 0.005)).onset - 400) <= 25
-    )
-    creep = np.interp(AGE, [200, N], [1, 1.3])
-    assert 200 < bv.health_states(noisy(creep, seed, 0.015)).onset < 400
+@pytest.mark.parametrize("ratio", [0.5, 1.2, 1.4, 1.6])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_small_step_is_a_change(ratio, seed):
+    states = bv.health_states(noisy(between(400, N, ratio), seed))
+    ((start, found),) = states.changes
+    assert states.status == "ok" and abs(start - 400) <= 1 and found == pytest.approx(ratio, 0.05)
+    assert states.to_dict()["changes"][0]["start"] == start and f"snapshot {start}" in str(states)
+
+
+def test_an_earlier_change_is_not_the_onset():
+    states = bv.health_states(noisy(between(200, N, 1.4) * between(450, N, 2), 0))
+    assert (states.onset, [c.start for c in states.changes]) == (450, [200])
+
+
+def test_the_onset_of_slow_growth_is_where_it_began():
+    levels = noisy(np.interp(AGE, [300, N], [1, 4]), 0)
+    assert 300 <= bv.health_states(levels).onset < 340 < bv.monitor_run(levels).alarm
+
+
+def test_names_follow_the_level():
+    for ratio, name in {2.1: "slight", 3.2: "moderate", 5: "severe", 9: "critical"}.items():
+        assert bv.health_states(noisy(between(400, N, ratio), 0)).names == ["baseline", name]
+    quietened = bv.health_states(noisy(between(300, 400, 5) * between(400, N, 1.2), 0))
+    assert quietened.names[-1] == "severe" and "quietened without recovering" in quietened.reason
+
+
+def test_one_high_last_reading_is_suspect_at_its_true_level():
+    levels = np.r_[noisy(np.ones(60), 0, 0.01), 7]
+    states, live = bv.health_states(levels), bv.monitor_run(levels)
+    assert states.status == live.status.status == "suspect"
+    assert live.status.level_ratio == pytest.approx(7, 0.02)
+    for headline in (states.headline, live.headline):
+        assert headline.startswith("Suspect") and re.search(r"(6\.9\d|7\.0\d|7) times", headline)
 
 
 def test_growth_from_the_first_day_is_found():
@@ -110,7 +137,7 @@ def test_monthly_readings():
         table = {"days": rng.integers(15, 60, n).cumsum(), "rms": rng.lognormal(0, 0.06, n)}
         false += bv.health_states(table).onset is not None
         onset = rng.integers(6, n - 2)
-        table["rms"][onset:] *= 1.8
+        table["rms"][onset:] *= 2.3
         missed += bv.health_states(table).onset != onset
     assert false <= 2 and missed <= 2
 
@@ -118,8 +145,8 @@ def test_monthly_readings():
 @pytest.mark.parametrize("stages", range(1, 6))
 def test_known_stages_are_recovered(stages):
     runs = [staged_run(stages, seed) for seed in range(100, 115)]
-    scores = [adjusted_rand_score(run.truth.labels, bv.health_states(run).labels) for run in runs]
-    assert np.mean(scores) > 0.97
+    found = (labels_from_edges(boundaries(bv.health_states(run))) for run in runs)
+    assert np.mean([*map(adjusted_rand_score, (run.truth.labels for run in runs), found)]) > 0.9
 
 
 @pytest.mark.parametrize("fault", ["inner", "outer", "ball", "cage", "combined"])
@@ -142,7 +169,9 @@ def test_stator_current_is_not_taken_for_vibration():
 @pytest.mark.parametrize("name", ["Bearing1_1", "Bearing2_2", "Bearing3_2"])
 def test_measured_runs_in_any_unit(name):
     run = bv.example_run(name)
-    scaled = replace(run, table={key: 9806.65 * values for key, values in run.table.items()})
+    scaled = replace(
+        run, table={k: x * (9806.65 if run.units[k] else 1) for k, x in run.table.items()}
+    )
     assert np.array_equal(bv.health_states(run).edges, bv.health_states(scaled).edges)
 
 

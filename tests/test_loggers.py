@@ -638,12 +638,40 @@ def test_a_released_state_opens_whole(saved, kind, first):
         for result, said in zip(
             bv.monitor_runs(source, state, **options), saved[kind], strict=True
         ):
-            assert result.to_dict() | said == result.to_dict()
+            assert result.to_dict() | without(said, "reason", "level_ratio") == result.to_dict()
     released.write(source, kind, range(first, released.LAST))
     resumed = bv.monitor_runs(source, state, **options)
     at_once = bv.monitor_runs(released.write(source, kind, range(released.LAST)), **options)
-    assert [result.to_dict() for result in resumed] == [result.to_dict() for result in at_once]
+    for kept, new, said in zip(resumed, at_once, saved[kind], strict=True):
+        assert kept.alarm == said["alarm"]  # today's detector would have raised it a day sooner
+        own = [key for key in new.to_dict() if key.startswith(("alarm", "reason"))]
+        assert without(kept.to_dict(), *own) == without(new.to_dict(), *own)
     assert resumed[0].alarming
+
+
+def without(mapping, *keys):
+    return {key: value for key, value in mapping.items() if key not in keys}
+
+
+@pytest.mark.parametrize("kind", released.MONITORS)
+def test_a_released_monitor_opens_whole(saved, kind):
+    monitor, said = bv.Monitor.load(f"released/{kind}.monitor"), saved[f"{kind}.monitor"]
+    assert (monitor.alarm, monitor.alarming) == (said["alarm"], said["alarming"])
+    assert (monitor.state, monitor.status.snapshot) == (said["state"], said["snapshot"])
+    monitor = bv.Monitor.load(monitor.save("again.monitor"))
+    assert released.feed(monitor, kind, range(240, 260)).alarming == said["alarming"]
+    # It has its baseline: a threefold rise is known at once.
+    assert released.feed(monitor, kind, range(260, 263), gain=3).state in ("moderate", "severe")
+
+
+def test_an_alarm_that_only_the_release_would_raise_stands_until_an_event(saved):
+    released.slight_rise("slight.csv", 260)
+    assert not bv.monitor_run("slight.csv").alarming
+    for _ in range(2):
+        assert bv.monitor_run("slight.csv", "released/slight.state").alarm == saved["slight"]
+    assert main(["states", "slight.csv", "--state", "released/slight.state", *STATE[-1:]]) == 3
+    events = {"date": ["2025-09-05"], "event": ["serviced"]}
+    assert not bv.monitor_run("slight.csv", "released/slight.state", events=events).alarming
 
 
 def test_a_released_state_keeps_its_replaced_bearing(saved):

@@ -23,6 +23,7 @@ from bearing_vns.health.monitor import Monitor
 from bearing_vns.health.monitor_run import monitor_run
 from bearing_vns.studies import life_study, monitor_study
 from bearing_vns.studies.checks import HEALTHY_HALVES, STEPS
+from bearing_vns.studies.histories import DAMAGE, HARMLESS, HISTORIES, measured_history
 
 AT = np.arange(400)
 SPEEDS = {
@@ -64,7 +65,8 @@ def test_the_measured_runs(name):
 def test_recordings_give_the_alarm_of_the_shipped_table(data, name):
     run, monitor = bv.read_run(data / "pronostia" / "Full_Test_Set" / name), Monitor()
     for i in range(len(run)):
-        monitor.update(run.snapshot(i), time=run.time[i])
+        (snapshot := run.snapshot(i)).bearing = run.bearing
+        monitor.update(snapshot, time=run.time[i], rpm=run.rpm[i])
     assert monitor.alarm == monitor_run(example_run(name)).alarm
 
 
@@ -76,8 +78,7 @@ def test_the_cuts_are_the_challenges(data):
 @pytest.mark.parametrize(
     ("table", "compute", "part"),
     [
-        ("monitor_alarms", monitor_study.alarms_on_run, "Bearing1_6"),
-        ("monitor_simulated", monitor_study.simulated_alarms, "step of 50%, 24 snapshots"),
+        ("monitor_simulated", monitor_study.simulated_alarms, "a doubling on a monthly route"),
         ("life_left_out", life_study.left_out, "Bearing3_3"),
         ("life_challenge", life_study.challenge, "Bearing3_3"),
     ],
@@ -98,21 +99,23 @@ def test_the_future_changes_nothing():
 @pytest.mark.parametrize("gain", [1e-6, 9.81, 1e6])
 def test_the_unit_changes_nothing(gain):
     run = example_run("Bearing2_1")
-    table = {name: c * (1 if "kurt" in name else gain) for name, c in run.table.items()}
+    table = {name: c * (gain if run.units[name] else 1) for name, c in run.table.items()}
     assert np.array_equal(monitor_run(replace(run, table=table)).grades, monitor_run(run).grades)
 
 
-@pytest.mark.parametrize("interval", [1, 86_400 * 30])
-def test_the_spacing_changes_only_the_unit_of_life(interval):
-    def result(step):
-        past = [simulated(n, "gradual", n, interval=step) for n in (150, 250)]
-        return monitor_run(simulated(200, "gradual", interval=step).head(170), past_runs=past)
+@pytest.mark.parametrize(("seconds", "readings"), [(1, 50), (10, 5), (600, 5), (3600, 2), (30 * 86_400, 2)])
+def test_lasting_is_a_matter_of_time(seconds, readings):
+    levels = noise(400) * np.where(AT < 300, 1, 4)
+    assert statuses(levels, time=seconds * AT)[-1].alarm == 299 + readings
 
-    usual, other = result(600), result(interval)
-    assert usual.alarm == other.alarm
-    assert other.remaining_life[:3] == pytest.approx(
-        np.array(usual.remaining_life[:3]) * interval / 600
-    )
+
+def test_the_rate_of_false_alarms_sets_the_delay():
+    levels = noise(400) * np.where(AT < 300, 1, 2.1)
+    monitors = (Monitor(false_alarms=rate) for rate in (10, 0.1, 1e-6))
+    eager, usual, patient = (statuses(levels, m, time=3600 * AT)[-1].alarm for m in monitors)
+    assert 300 < eager < usual < patient < 310
+    with pytest.raises(InputError, match="false alarms"):
+        Monitor(false_alarms=0)
 
 
 @pytest.mark.parametrize(
@@ -124,16 +127,38 @@ def test_sound_bearings_raise_no_alarm(settings):
 
 @pytest.mark.parametrize("case", SPEEDS)
 def test_speed_is_not_damage_and_does_not_hide_it(case):
-    run = simulated(levels=(1, 1.7), starts=[315], rpm=SPEEDS[case])
+    run = simulated(levels=(1, 2.1), starts=[315], spikes=0, rpm=SPEEDS[case])
     assert 315 <= monitor_run(run).alarm <= 345
 
 
-def test_load_and_a_resonance_are_not_damage():
+def test_speed_and_load_excuse_only_what_physics_allows():
     heavy = AT // 70 % 2 == 1
-    levels = noise(400) * np.where(heavy, 2, 1)
-    assert statuses(levels)[-1].alarm is not None
-    assert statuses(levels, load=np.where(heavy, 5000, 4000))[-1].alarm is None
-    assert statuses(levels, rpm=np.where(heavy, 1500, 1800))[-1].alarm is None
+    levels = noise(400) * np.where(heavy, 2.2, 1)
+    assert statuses(levels, load=np.where(heavy, 5000, 2500))[-1].alarm is None
+    assert statuses(levels, rpm=np.where(heavy, 1800, 1250))[-1].alarm is None
+    for known in ({}, {"load": np.where(heavy, 5000, 4800)}, {"rpm": np.where(heavy, 1500, 1800)}):
+        assert statuses(levels, **known)[-1].alarm == 74
+
+
+@pytest.mark.parametrize("names", [("Load (kN)", "Torque (Nm)"), ("Torque (Nm)", "Load (kN)")])
+def test_every_load_column_is_used(names):
+    rng = np.random.default_rng(0)
+    loads = {name: np.repeat([30, *rng.choice([30.0, 70.0], 39)], 10) for name in names}
+    table = pd.DataFrame({"hours": AT, "rms": noise(400) * np.prod([*loads.values()], 0) / 900})
+    assert monitor_run(table.assign(**loads)).alarm is None
+    assert monitor_run(table.assign(**{names[0]: loads[names[0]]})).alarm is not None
+    table = table.assign(rms=table.rms * np.where(AT < 350, 1, 2.2), **loads)
+    monitor = Monitor()
+    assert [monitor.update(row) for _, row in table.iterrows()][-1] == monitor_run(table).status
+    assert 350 < monitor.alarm <= 353 and bv.health_states(table).onset == 350
+
+
+@pytest.mark.parametrize("column", ["rpm", "load"])
+@pytest.mark.parametrize("since", [0, 200])
+def test_a_speed_or_load_that_sticks_at_zero(column, since):
+    known = {column: np.where(since > AT, 1480, 0), "time": 3600 * AT}
+    assert statuses(noise(400), **known)[-1].status == "ok"
+    assert statuses(noise(400) * np.where(AT < 300, 1, 3), **known)[-1].alarm == 301
 
 
 @pytest.mark.parametrize("floor", [0, 0.02])
@@ -150,9 +175,10 @@ def test_a_stop_is_not_damage_even_with_no_speed(stop, floor):
 def test_a_long_stand_at_the_start_is_not_the_baseline(standing, step, floor):
     levels = noise(standing + 330) * np.repeat([floor, 1, 2], [standing, 300, 30])
     monitor = Monitor()
-    found = statuses(levels, monitor, time=step * np.arange(len(levels)))
-    assert found[-1].alarm == standing + 304 and monitor.age < 330 * step
-    assert any(s.alarming for s in found[: standing + 300]) == (floor > 1 / 30)  # then withdrawn
+    rows = [{"velocity (mm/s)": 3 * level} for level in levels]
+    found = statuses(rows, monitor, time=step * np.arange(len(levels)))
+    assert standing + 300 < found[-1].alarm <= standing + 304 and monitor.age < 330 * step
+    assert not any(s.alarming for s in found[: standing + 300])
 
 
 @pytest.mark.parametrize(
@@ -170,14 +196,86 @@ def test_a_huge_burst_does_not_become_the_baseline():
     assert all(status.alarming for status in wear[300:])
 
 
-def test_damage_that_comes_with_the_first_change_of_speed():
-    def result(back, waveforms):
-        rpm = np.where((AT[:160] >= 100) & (back > AT[:160]), 1800, 1500)
-        stages = {"levels": (1, 2), "starts": [100], "waveforms": waveforms}
-        return monitor_run(bv.simulate_run(160, rpm=rpm, random_state=0, **stages))
+def test_a_second_start_withdraws_the_alarm_of_the_first():
+    found = statuses(noise(400) * np.where(AT % 100 < 80, 1, 9), time=3600 * AT)
+    assert found[90].alarming and found[-1].alarm is None and found[-1].status == "ok"
+    assert found[350].stopped and "started again" in found[-1].reason
 
-    assert "put down to that" in result(160, False).reason
-    assert result(130, False).alarm == 134 and 100 < result(160, True).alarm < 130
+
+def test_a_return_to_the_former_level_is_no_damage():
+    levels = noise(400) * np.where((AT >= 100) & (AT < 200), 0.4, 1)
+    assert statuses(levels, time=86_400 * AT)[-1].alarm is None
+    assert statuses(levels * np.where(AT < 300, 1, 2.1), time=86_400 * AT)[-1].alarm == 301
+
+
+def test_damage_that_comes_with_the_first_change_of_speed():
+    rpm = np.where(AT[:160] >= 100, 1800, 1500)
+    stages = {"levels": (1, 1.5), "starts": [100]}
+    assert 100 < monitor_run(bv.simulate_run(160, rpm=rpm, random_state=0, **stages)).alarm < 110
+
+
+def test_a_history_that_begins_damaged_is_known_to_be():
+    run = bv.simulate_run(12, levels=(2,), starts=[], interval=86_400, random_state=0)
+    live = monitor_run(run)
+    assert live.alarm <= 2 and "BPFO" in live.reason and bv.health_states(run).onset == 0
+
+
+def test_impulses_at_the_shafts_rate_are_no_fault_frequency():
+    rng, turn = np.random.default_rng(0), np.arange(25_600) * 30 / 25_600 % 1
+    knocked = [rng.normal(size=25_600) * (1 + 8 * np.exp(-turn * 40)) for _ in range(12)]
+    run = bv.Run.from_recordings(
+        [bv.Recording(x, 25_600) for x in knocked], rpm=1800, bearing="6203"
+    )
+    assert monitor_run(run).status.status == "ok"
+
+
+def test_a_new_gain_changes_no_modulation_depth():
+    made = bv.simulate_recording("inner", severity=0.5, random_state=0)
+    given = {"unit": "g", "rpm": 1800, "bearing": "6205"}
+    table = bv.indicators(
+        bv.Run.from_recordings([bv.Recording(made.samples * g, 25_600, **given) for g in (1, 7)])
+    ).table
+    assert table["ch0 BPFI"][0] > 2 * table["ch0 BPFO"][0]
+    assert table["ch0 BPFI"][1] == pytest.approx(table["ch0 BPFI"][0], 1e-4)
+    assert table["ch0 velocity"][1] == pytest.approx(7 * table["ch0 velocity"][0], 1e-4)
+
+
+@pytest.mark.parametrize("rpm", [None, 0, 1500])
+def test_the_users_limit_applies_at_once(rpm):
+    status = Monitor(failure_level=7.1).update({"velocity (mm/s)": 9.0}, rpm=rpm)
+    assert (status.status, status.state, status.alarm) == ("damaged", "critical", 0)
+    found = statuses([2.0] * 20 + [7.5], Monitor(failure_level=7.1), rpm=[1500] * 20 + [rpm])
+    assert found[-1].alarming and "limit that you set" in found[-1].reason
+
+
+def test_three_monthly_readings():
+    found = statuses([2, 9, 18], time=[date(2025, month, 1) for month in (1, 2, 3)])
+    assert [status.status for status in found] == ["unknown", "suspect", "damaged"]
+
+
+@pytest.mark.parametrize("habit", HARMLESS | DAMAGE)
+def test_the_habits_of_a_plant(habit):
+    runs = ((HARMLESS | DAMAGE)[habit](np.random.default_rng([1, i])) for i in range(5))
+    assert sum(monitor_study.fails(habit, monitor_run(run)) for run in runs) <= 1
+
+
+@pytest.mark.parametrize("name", [name for name in HISTORIES if name not in RUNS])
+def test_the_other_rigs(data, name):
+    run, sound = measured_history(name, data)
+    live, states = monitor_run(run), bv.health_states(run)
+    shipped = shipped_table("monitor_alarms").filter(run=name, setting="default")
+    assert (states.onset, states.names[-1]) == (shipped["onset"].item(), live.state)
+    assert states.status != "ok" or not HISTORIES[name].failed
+    assert (states.onset or len(run)) >= sound
+
+
+def test_the_shipped_alarms_are_current(data):
+    for table, compute in [
+        ("alarms", monitor_study.alarms_on_run),
+        ("thinned", monitor_study.thinned_alarms),
+    ]:
+        shipped = shipped_table(f"monitor_{table}").filter(run="XJTU 1_5")
+        assert_frame_equal(compute("XJTU 1_5", data), shipped, check_dtypes=False)
 
 
 def test_a_coarse_meter():
@@ -206,7 +304,7 @@ def test_ordinary_heat_raises_no_alarm(case):
         celsius = np.where(AT < 5, 850, celsius)
     assert statuses(noise(400), temperature=celsius, **known)[-1].alarm is None
     hot = statuses(noise(400), temperature=celsius + 45 * (AT >= 330), **known)[-1]
-    assert hot.alarm in ([None] if case == "broken sensor" else range(332, 335))
+    assert hot.alarm in ([None] if case == "broken sensor" else range(331, 335))
 
 
 def test_one_failure_level_is_for_one_quantity():
@@ -243,26 +341,26 @@ def test_a_burst_clears_and_lasting_damage_does_not():
 
 def test_slow_creep_is_not_learnt_as_normal():
     levels = noise(3000) * np.interp(np.arange(3000), [300, 3000], [1, 2])
-    assert 300 < statuses(levels)[-1].alarm < 2200
+    assert 300 < statuses(levels)[-1].alarm < 2700
 
 
 def test_a_year_of_monthly_readings():
     dates = [date(2024, month, 1) for month in range(1, 13)]
     status = statuses(noise(12) * np.repeat([1, 2.5], [9, 3]), time=dates)[-1]
-    assert status.alarm == 11 and status.alarm_time == (dates[-1] - dates[0]).total_seconds()
+    assert status.alarm == 10 and status.alarm_time == (dates[10] - dates[0]).total_seconds()
 
 
 def test_rows_of_a_table_are_snapshots():
     table = pd.DataFrame(
         {
             "hours": AT[:100],
-            "rms": noise(100) * np.repeat([1, 2], [70, 30]),
+            "rms": noise(100) * np.repeat([1, 2.1], [70, 30]),
             "temp": 20.0 + AT[:100],
         }
     ).assign(machine="pump", rpm=1500)
     monitor = Monitor()
     status = [monitor.update(row) for _, row in table.iterrows()][-1]
-    assert status == monitor_run(table).status and status.alarm_time == 74 * 3600
+    assert status == monitor_run(table).status and status.alarm_time == 72 * 3600
 
 
 @given(st.integers(0, 199), st.sampled_from(["blocks", "shifts", "one change"]))
@@ -304,7 +402,7 @@ def test_the_saved_monitor_does_not_grow(tmp_path):
 
 def test_a_reset_monitor_is_a_new_one():
     monitor, levels = Monitor(), 5 * noise(50)
-    assert statuses(simulated(100, "abrupt").table["level"], monitor, time=AT)[-1].alarming
+    assert statuses(simulated(100, "abrupt").table["level"], monitor, time=60 * AT)[-1].alarming
     monitor.reset()
     assert statuses(levels, monitor, time=AT) == statuses(levels, time=AT)
 

@@ -36,6 +36,7 @@ FILES, SOUND = contents(0), contents(1, (1,))
 class Logger:
     def __init__(self, root, dated=True):
         self.folder, self.state, self.dated = root / "pump", root / "pump.state", dated
+        self.alarm = 51 if dated else 54  # readings six hours apart are two witnesses
         self.folder.mkdir()
 
     def path(self, i):
@@ -65,7 +66,7 @@ def logger(request, tmp_path):
 def reads(monkeypatch):
     """A list with an item for each recording that is measured."""
     calls, measure = [], cache.snapshot_indicators
-    counted = lambda stack, fs: calls.extend(stack) or measure(stack, fs)  # noqa: E731
+    counted = lambda x, fs, **known: calls.extend(x) or measure(x, fs, **known)  # noqa: E731
     monkeypatch.setattr(cache, "snapshot_indicators", counted)
     return calls
 
@@ -76,7 +77,7 @@ def test_only_new_files_are_read(logger, reads):
     logger.write(range(40, N))
     resumed, again = logger.job().to_dict(), logger.job().to_dict()
     assert len(reads) == N
-    assert resumed == again == logger.at_once() and resumed["alarm"] == 54
+    assert resumed == again == logger.at_once() and resumed["alarm"] == logger.alarm
 
 
 @given(st.lists(st.tuples(st.integers(0, N - 1), st.floats(0, 1)), max_size=5), st.booleans())
@@ -98,13 +99,13 @@ def test_jobs_at_any_moment(tmp_path_factory, moments, dated):
 
 @pytest.mark.parametrize("size", [0, 5, 1500, -40])
 def test_a_half_written_file_waits(logger, size):
-    logger.write(range(54))
-    logger.path(54).write_text(FILES[54][:size])
+    logger.write(range(i := logger.alarm))
+    logger.path(i).write_text(FILES[i][:size])
     waiting = logger.job().to_dict()
-    assert (waiting["alarm"], waiting["n_snapshots"], waiting["skipped"]) == (None, 54, [])
-    assert waiting["waiting"][0]["file"] == logger.path(54).name
-    logger.write([54])
-    assert logger.job().alarm == 54
+    assert (waiting["alarm"], waiting["n_snapshots"], waiting["skipped"]) == (None, i, [])
+    assert waiting["waiting"][0]["file"] == logger.path(i).name
+    logger.write([i])
+    assert logger.job().alarm == i
 
 
 def test_late_bad_and_mended_files(logger, reads):
@@ -159,17 +160,18 @@ def test_a_replaced_bearing(logger, heading, early):
         assert logger.job(reset=True).alarm is None
     logger.write(range(N, 2 * N), contents(2, heading=heading))
     result = logger.job(reset=not early)
-    assert (result.first, result.alarm) == (N, N + 54) and not result.run.skipped
+    assert (result.first, result.alarm) == (N, N + logger.alarm) and not result.run.skipped
     assert logger.job().to_dict() == result.to_dict()
-    assert monitor_run(logger.folder, fs=FS, reset=N).alarm == N + 54
+    assert monitor_run(logger.folder, fs=FS, reset=N).alarm == N + logger.alarm
 
 
 def test_the_speed_given_to_a_job_is_that_of_its_new_snapshots(logger):
-    logger.write(range(50))
+    logger.write(range(50), SOUND)
     logger.job(rpm=1000)
-    logger.write(range(50, N))
+    louder = ["\n".join([f[:10], *(f"{2.5 * float(x):.4f}" for x in f.split()[2:])]) for f in SOUND]
+    logger.write(range(50, N), louder)
     assert logger.job(rpm=1800).alarm is None and logger.job().alarm is None
-    assert logger.at_once()["alarm"] == 54
+    assert logger.at_once()["alarm"] == logger.alarm
 
 
 def test_killed_jobs_and_jobs_at_once(tmp_path):
@@ -206,7 +208,7 @@ def test_a_growing_table_with_a_temperature(tmp_path):
         path.write_text("date,velocity,Temp (degF)\n" + "".join(rows[:n]))
         result = monitor_run(path, state)
     assert result.to_dict() == monitor_run(path).to_dict()
-    assert (result.alarm, result.state) == (104, "incipient") and "temperature" in result.reason
+    assert (result.alarm, result.state) == (101, "incipient") and "temperature" in result.reason
     with pytest.raises(InputError, match="among the past runs"):
         monitor_run(path, past_runs=[path])
 
@@ -247,8 +249,8 @@ def test_the_command(tmp_path, capsys):
     (past := tmp_path / "past.csv").write_text(table_text())
     assert main(logger.command("--past", past, past, "--report", page)) == 0
     result = json.loads(capsys.readouterr().out)
-    assert (result["alarm"], result["alarm_time"]) == (54, 54 * 6 * 3600)
-    assert result["alarm_file"] == logger.path(54).name and result["state"] == "slight"
+    assert (result["alarm"], result["alarm_time"]) == (51, 51 * 6 * 3600)
+    assert result["alarm_file"] == logger.path(51).name and result["state"] == "slight"
     life = result["remaining_life"]
     assert 0 < life["low_s"] < life["median_s"] < life["high_s"]
     assert "<script" not in page.read_text() and "&lt;script" in page.read_text()
@@ -292,7 +294,7 @@ def test_an_ims_folder_has_four_runs(tmp_path):
         np.savetxt(folder / f"{DATES[i]:%Y.%m.%d.%H.%M.%S}", samples, "%.3f", "\t")
         if i in (20, 39):
             results = monitor_runs(folder, state, fs=20_480)
-    assert [result.alarm for result in results] == [None, None, 32, None]
+    assert [result.alarm for result in results] == [None, None, 31, None]
     with pytest.raises(InputError, match="Say which"):
         monitor_runs(folder, state, fs=20_480, reset=True)
     results = monitor_runs(folder, state, fs=20_480, reset=True, point=3)

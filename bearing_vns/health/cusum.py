@@ -64,4 +64,5 @@ def threshold(seconds: float, false_alarms: float) -> float:
 # %% ../../nbs/363_cusum.ipynb #119d4f3d
 def witnesses(seconds: float, count: int, burst: float = 50) -> float:
     "The fewest readings that raise an alarm. `seconds` between them is 0 if it is unknown."
-    return max(2, burst / seconds) if seconds else min(max(2, count / 12.5), 5)
+    readings = 2 if seconds >= 3600 else min(max(2, count / 12.5), 5)
+    return max(readings, burst / seconds) if seconds else readings

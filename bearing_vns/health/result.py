@@ -133,8 +133,7 @@ class HealthStates:
     @property
     def headline(self) -> str:
         if self.onset is None and self.unjudged:
-            why = self.unjudged[0].lower() + self.unjudged[1:].rstrip(".")
-            return f"The present state is unknown: {why}."
+            return f"The present state is unknown: {self.unjudged}."
         if self.onset is None and self.late_rise:
             return f"Suspect: {self.late_rise}"
         if self.onset is None:

@@ -24,7 +24,7 @@ from .grading import GRADE, NAMES, grade_of
 from .monitor import Monitor, rows_of
 from .monitored import Monitored, monitored
 from .result import Change, HealthStates
-from .status import doubts, suspicion
+from .status import doubts, suspicion, why_unjudged
 from ..io.sources import read_run
 from ..signal.indicators import indicators
 
@@ -163,7 +163,9 @@ def states_of(level: Floats, edges: Ints, present: int) -> list[tuple[int, int, 
 def changes_of(levels: Floats, noise: Floats, edges: Ints) -> dict[int, float]:
     "The abrupt, lasting shifts of any of the `levels`, by the reading at which each begins."
     found, span = dict[int, tuple[float, float]](), max(4, len(levels) // 25)
-    for edge in edges[(edges >= span) & (edges <= len(levels) - span)].tolist():
+    for edge in edges[
+        (edges >= max(span, len(levels) // 12)) & (edges <= len(levels) - span)
+    ].tolist():
         steps = np.array(
             [
                 medians(levels[edge : edge + n])[0] - medians(levels[edge - n : edge])[0]
@@ -181,6 +183,11 @@ def changes_of(levels: Floats, noise: Floats, edges: Ints) -> dict[int, float]:
 def in_hindsight(live: Monitored, method: Callable[[Series], Division] = divide) -> HealthStates:
     "The health states of a run that has been monitored."
     run, detector = live.run, live.monitor.detector
+    if live.first and (detector is None or not detector.rises):
+        why, idle = "there is no reading of the new bearing yet", np.zeros(len(run), bool)
+        return HealthStates(
+            run, np.array([0, len(run)]), NAMES[:1], [1.0], "", idle, live.notes, unjudged=why
+        )
     if detector is None:
         raise _too_few(0, run)
     rises, stopped = rises_of(live)
@@ -221,12 +228,7 @@ def in_hindsight(live: Monitored, method: Callable[[Series], Division] = divide)
             for at, shift in changes.items()
             if all(abs(at - start) >= rises.shortest for start in starts)
         ],
-        unjudged=run.unusable
-        or (
-            live.reason.partition(" No remaining life")[0]
-            if live.status.status == "unknown"
-            else ""
-        ),
+        unjudged=run.unusable or why_unjudged(detector, live.monitor.log),
     )
 
 # %% ../../nbs/372_health_states.ipynb #3db4314f
@@ -241,7 +243,7 @@ def _remarks(live: Monitored, stopped: Mask, onset: Ints) -> list[str]:
     passed = [a for a in live.alarms if a.cleared and (a.raised < onset).all()]
     if spans := ", ".join(f"{a.raised}-{(a.cleared or 0) - 1}" for a in passed[:5]):
         remarks.append(f"Alarms that cleared, and are not counted as damage: snapshots {spans}.")
-    if monitor.detector and live.status.status in ("ok", "suspect"):
+    if monitor.detector and not live.alarming:
         remarks += doubts(monitor.detector, monitor.log)
     return remarks
 

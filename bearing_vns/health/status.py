@@ -19,7 +19,7 @@ from .regimes import IDLE
 
 # %% auto #0
 __all__ = ['Alarm', 'Status', 'Log', 'reading_of', 'over_limit', 'cause_of', 'why_raised', 'is_stuck', 'status_of', 'suspicion',
-           'doubts', 'reason_of']
+           'doubts', 'why_unjudged', 'reason_of']
 
 # %% ../../nbs/internals/816_status.ipynb #260cb0d7
 @dataclass(frozen=True)
@@ -136,9 +136,7 @@ def _is_judged(detector: Detector | None) -> bool:
 def status_of(detector: Detector | None, log: Log) -> str:
     if detector and detector.grade:
         return "damaged"
-    if not detector or not _is_judged(detector) or log.still or log.unread:
-        return "unknown"
-    if is_stuck(detector) or _sensor_fault(detector, log):
+    if not detector or why_unjudged(detector, log):
         return "unknown"
     return "suspect" if over_limit(detector) else "ok"
 
@@ -172,6 +170,19 @@ def doubts(detector: Detector, log: Log) -> Iterator[str]:
     unsettled = detector.rises and math.isnan(detector.rises[-1][-1]) and not log.still
     if unsettled and not math.isnan(detector.logs[-1]):
         yield "The temperature is not judged: it has yet to settle, or its sensor is faulty."
+
+
+def why_unjudged(detector: Detector | None, log: Log) -> str:
+    "Why the last snapshot could not be judged. It is empty if it was."
+    if log.still:
+        return "the machine stood still at the last snapshot"
+    if log.unread:
+        return "the last snapshot has no reading"
+    if not detector or not _is_judged(detector):
+        return "there are too few snapshots of the running machine for a baseline"
+    return (
+        "the readings do not change at all" if is_stuck(detector) else _sensor_fault(detector, log)
+    )
 
 
 def reason_of(detector: Detector | None, log: Log) -> str:
