@@ -103,7 +103,9 @@ def test_the_unit_changes_nothing(gain):
     assert np.array_equal(monitor_run(replace(run, table=table)).grades, monitor_run(run).grades)
 
 
-@pytest.mark.parametrize(("seconds", "readings"), [(1, 50), (10, 5), (600, 5), (3600, 2), (30 * 86_400, 2)])
+@pytest.mark.parametrize(
+    ("seconds", "readings"), [(1, 50), (10, 5), (600, 5), (3600, 2), (30 * 86_400, 2)]
+)
 def test_lasting_is_a_matter_of_time(seconds, readings):
     levels = noise(400) * np.where(AT < 300, 1, 4)
     assert statuses(levels, time=seconds * AT)[-1].alarm == 299 + readings
@@ -202,10 +204,11 @@ def test_a_second_start_withdraws_the_alarm_of_the_first():
     assert found[350].stopped and "started again" in found[-1].reason
 
 
-def test_a_return_to_the_former_level_is_no_damage():
+def test_a_prompt_return_to_the_former_level_is_no_damage():
     levels = noise(400) * np.where((AT >= 100) & (AT < 200), 0.4, 1)
-    assert statuses(levels, time=86_400 * AT)[-1].alarm is None
-    assert statuses(levels * np.where(AT < 300, 1, 2.1), time=86_400 * AT)[-1].alarm == 301
+    assert statuses(levels, time=4 * 3600 * AT)[-1].alarm is None
+    assert statuses(levels * np.where(AT < 300, 1, 2.2), time=4 * 3600 * AT)[-1].alarm == 301
+    assert statuses(levels, time=86_400 * AT)[-1].alarm == 201  # that drop had lasted
 
 
 def test_damage_that_comes_with_the_first_change_of_speed():
@@ -355,7 +358,7 @@ def test_rows_of_a_table_are_snapshots():
         {
             "hours": AT[:100],
             "rms": noise(100) * np.repeat([1, 2.1], [70, 30]),
-            "temp": 20.0 + AT[:100],
+            "temp": 20.0 + AT[:100] / 10,
         }
     ).assign(machine="pump", rpm=1500)
     monitor = Monitor()
@@ -375,6 +378,24 @@ def test_a_saved_monitor_goes_on_exactly(tmp_path_factory, cut, case):
     rest = {name: values[cut:] for name, values in known.items()}
     assert statuses(run.table["level"][cut:], second, **rest) == expected[cut:]
     assert json.dumps(second.facts()) == json.dumps(whole.facts())
+
+
+@given(st.integers(0, 2**32 - 1), st.sampled_from([None, 10, 3600]), st.sampled_from([None, 9]))
+def test_a_run_taken_in_batches_is_judged_as_one_snapshot_at_a_time(seed, seconds, limit):
+    rng, n = np.random.default_rng(seed), 1500
+    spells = np.repeat(rng.choice([1, 1, 1, 1.4, 0.5, 2.2, 0.05, 0, np.nan, 30], 15), 100)
+    run = bv.Run(
+        "random",
+        n,
+        table={"rms": noise(n) * spells * rng.choice([1, 3], n, p=[0.99, 0.01])},
+        time=seconds and seconds * np.arange(n),
+        rpm=np.repeat(rng.choice([np.nan, 1500, 1500, 1800, 0], 3), 500),
+        temperature=np.repeat(rng.choice([50, 50, 55, 90, 900], 5), 300),
+        events={int(rng.integers(1, n)): [str(rng.choice(["serviced", "regreased"]))]},
+    )
+    quick, slow = Monitor(failure_level=limit), Monitor(failure_level=limit)
+    assert len([*quick.follow(run, every=False)]) <= len([*slow.follow(run)]) == n
+    assert json.dumps(quick.facts()) == json.dumps(slow.facts())
 
 
 ODD = st.sampled_from([0.0, np.nan, np.inf, 1e-300, 1e300, 1.0, 1.0, 1.1, 5.0, None])

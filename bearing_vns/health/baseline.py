@@ -42,6 +42,14 @@ class Memory:
                 self.sample, self.stride = self.sample[::2], 2 * self.stride
         self.count += 1
 
+    def extend(self, rows: Floats) -> None:
+        "The same as adding each. Those that are neither sampled nor recent are only counted."
+        first, i = self.count, 0
+        while i < len(rows):
+            self.count = first + i
+            self.add(rows[i].tolist())
+            i = max(i + 1, min(i + 1 + -self.count % self.stride, len(rows) - RECENT))
+
     def rows(self) -> Floats:
         "All that is kept, oldest first."
         older = -(-(self.count - len(self.recent)) // self.stride)
@@ -78,6 +86,8 @@ class Effect:
 
     def __call__(self, conditions: Floats) -> Floats:
         "The effect by (row, indicator), which is 0 at the top of each range."
+        if not self.slopes and not (conditions > self.high).any():
+            return np.zeros((len(conditions), len(self.share)))
         beyond = np.fmax(conditions - self.high, 0)
         most = SPEED_SLOPE * beyond[:, :1] + LOAD_SLOPE * beyond[:, 1:].sum(axis=1, keepdims=True)
         fitted = self.ramps(conditions) @ self.slopes if self.slopes else 0
@@ -123,14 +133,15 @@ PRIOR_NOISE, STANDARD_ERRORS = 0.15, 2.0
 
 def medians(values: Floats) -> tuple[Floats, Ints]:
     "Of the numbers along the first axis, with how many there are. It is NaN if there are none."
-    ranked, count = np.sort(values, axis=0), np.isfinite(values).sum(axis=0)
-    middle = np.take_along_axis(ranked, np.array([(count - 1) // 2, count // 2]), axis=0)
-    return (middle[0] + middle[1]) / 2, count
+    ranked = np.sort(values, axis=0).reshape(len(values), -1)  # NaN is sorted last
+    count, columns = (ranked == ranked).sum(axis=0), np.arange(ranked.shape[1])
+    middle = (ranked[(count - 1) >> 1, columns] + ranked[count >> 1, columns]) / 2
+    return middle.reshape(values.shape[1:]), count.reshape(values.shape[1:])
 
 
 def noise_of(logs: Floats, imagined: int = 2) -> Floats:
     "The standard deviation of each column's noise. Steps, drift and spikes hardly move it."
-    step, count = medians(np.abs(np.diff(logs, axis=0, append=np.nan)))
+    step, count = medians(np.abs(logs[1:] - logs[:-1]) if len(logs) > 1 else np.nan * logs)
     variance = np.fmax(step / 0.954, 0) ** 2  # the median step of normal noise is 0.954
     return np.asarray(np.sqrt((count * variance + imagined * PRIOR_NOISE**2) / (count + imagined)))
 
@@ -180,10 +191,6 @@ class Baseline:
 
     def at(self, condition: list[float]) -> list[float]:
         "The log readings that are expected at this speed and load."
-        if not self.effect.slopes and not any(
-            x > top for x, top in zip(condition, self.effect.high, strict=True)
-        ):
-            return self.levels
         return [*(self.effect(np.array([condition]))[0] + self.levels).tolist()]
 
 
@@ -206,18 +213,23 @@ def learn_baseline(
     brief = times[-1] - times[-len(blocks)] < least_drop
     levels, counts = block_levels(blocks, last - DROP, last + limits, fill=2 if brief else 0.9)
     noise = np.fmax(noise_of(logs), spread_of(blocks, levels))
-    baseline = medians(logs)[0] if warming else lowest_level(levels, counts, noise)
+    middle, known = medians(logs)
+    baseline = middle.copy() if warming else lowest_level(levels, counts, noise)
     if len(warm := levels[counts[:, -1] > 0, -1]):
         baseline[-1] = min(warm.max(), warm[0] + MOST_WARMING / KELVIN)
-    baseline = np.where(np.isnan(baseline), medians(logs)[0], baseline)
-    baseline[np.isfinite(logs).sum(axis=0) < min(FEWEST, len(logs) - 1)] = np.nan
+    baseline = np.where(np.isnan(baseline), middle, baseline)
+    baseline[known < min(FEWEST, len(logs) - 1)] = np.nan
     rises, formers = logs - baseline, [math.nan] * len(baseline)
     for i in np.flatnonzero(((heights := medians(blocks)[0] - baseline) > DROP).any(axis=0)):
         if len(loud := np.flatnonzero(heights[: np.nanargmin(heights[:, i]), i] > DROP)):
             rises[
                 : len(rises) - (len(heights) - loud[-1] - 2) * len(blocks) - len(blocks) // 2, i
             ] = np.nan
-            formers[i] = float(np.median(heights[loud, i]))
+            if (
+                times[-1] - times[(loud[-1] - len(heights)) * len(blocks) + len(blocks) - 1]
+                < 30 * DAY
+            ):
+                formers[i] = float(np.median(heights[loud, i]))
     spikes = [sorted(y[y > limit].tolist()) for y, limit in zip(rises.T, limits, strict=True)]
     readings = np.isfinite(rises).sum(axis=0).clip(1).tolist()
     return Baseline(

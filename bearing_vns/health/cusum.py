@@ -10,11 +10,11 @@ from bisect import bisect_left
 from dataclasses import dataclass, field
 
 # %% auto #0
-__all__ = ['YEAR', 'HYSTERESIS', 'ALIKE', 'OVER_IF_DAMAGED', 'AT_ACTION_LIMIT', 'UNSEEN_SPIKES', 'SPIKE_TAIL', 'Chart',
-           'threshold', 'witnesses']
+__all__ = ['YEAR', 'ALIKE', 'OVER_IF_DAMAGED', 'AT_ACTION_LIMIT', 'UNSEEN_SPIKES', 'SPIKE_TAIL', 'Chart', 'threshold',
+           'witnesses']
 
 # %% ../../nbs/363_cusum.ipynb #f36942b8
-YEAR, HYSTERESIS = 365.25 * 86_400, 0.11
+YEAR = 365.25 * 86_400
 ALIKE = math.log(1.5)  # a past spike that was at most so much lower counts as one like it
 OVER_IF_DAMAGED, AT_ACTION_LIMIT = 0.75, 3e-4
 UNSEEN_SPIKES, SPIKE_TAIL = 1 / 50, 8  # their share at the limit; the power with which that falls
@@ -47,7 +47,7 @@ class Chart:
         if rise > self.limit:
             evidence = math.log(OVER_IF_DAMAGED / min(self.chance(rise), 0.5))
             self.sum = min(1.0, self.sum + min(evidence / threshold, 1.000001 / witnesses))
-        elif rise < self.limit - HYSTERESIS or not self.raised:
+        elif rise < self.harmless or not self.raised:
             self.sum = max(0.0, self.sum + math.log(1 - OVER_IF_DAMAGED) / threshold)
         self.length = self.length + 1 if self.sum else 0
         self.raised = self.sum == 1 or (self.raised and self.sum > 0)

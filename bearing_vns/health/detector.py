@@ -198,6 +198,37 @@ class Detector:
                 self._learn(seconds)
         return True
 
+    def pass_quiet(self, logs: Floats, seconds: Floats, limits: Mapping[int, float]) -> int:
+        """Take in at once the first of these readings, for which `step` would only remember them.
+
+        They are at the speed and load of the last step. Give back how many were taken.
+        """
+        stirred = self.grade or self.spell.count or self.worked_on or self.operation.at_zero
+        if stirred or not self._given or self.quiet or any(chart.sum for chart in self.charts):
+            return 0
+        if not (
+            self.baseline and self.baseline.clock >= max(self.prepare.settled, self.prepare.warm)
+        ):
+            return 0
+        most = np.where(np.equal(self.kinds, "line"), math.log(self.settings.deep_line), np.inf)
+        most[[-1, *limits]] = PLAUSIBLE[1], *limits.values()
+        values = logs - (self.prepare.offsets or 0)
+        rises = values - self.expected
+        odd = ((rises > [chart.limit for chart in self.charts]) | (logs >= most)).any(axis=1)
+        odd |= ~(rises[:, self.levels] >= -GRADE).all(axis=1) | (logs[:, -1] < PLAUSIBLE[0])
+        odd |= (seconds > 0) & (seconds < self.settings.averaging * bool(self.depths))
+        # The last quiet reading is left to `step`, which notes all else about it.
+        n = min(int(odd.argmax()) if odd.any() else len(odd), self.due - self.memory.count) - 1
+        if n > 0:
+            clock = np.cumsum([self.clock, *np.where(seconds[:n], seconds[:n], HOUR).tolist()])[1:]
+            condition = np.broadcast_to(
+                self.operation.condition, (n, len(self.operation.condition))
+            )
+            self.memory.extend(np.column_stack([clock, condition, values[:n]]))
+            self.rises.extend(rises[:n][-RECENT:].tolist())
+            self.clock = float(clock[-1])
+        return max(n, 0)
+
     def record(self, event: str) -> None:
         "Work was done on the machine. Its alarm can now clear, if the readings return."
         self.severity, self.prepare.settled = Severity(self.grade), math.nan

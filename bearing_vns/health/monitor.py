@@ -6,6 +6,7 @@
 from __future__ import annotations
 
 import math
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -47,7 +48,7 @@ from ..io.sources import read_run
 from ..signal.indicators import indicator_columns, indicators
 
 # %% auto #0
-__all__ = ['KIND', 'VERSION', 'KEPT_ALARMS', 'Monitor', 'rows_of', 'listed', 'life_of']
+__all__ = ['KIND', 'VERSION', 'KEPT_ALARMS', 'Monitor', 'logs_of', 'rows_of', 'listed', 'life_of']
 
 # %% ../../nbs/376_monitor.ipynb #a302ea46
 KIND, VERSION = "monitor", 2
@@ -152,7 +153,9 @@ class Monitor:
             }
             self._begin(*(indicator_columns(form) if form else (units, kinds)))
         values = [readings.get(name, math.nan) for name in names]
-        self._take(seconds - (origin or 0), speed, force, celsius, values)
+        further, values = values[: len(self.log.loads)], values[len(self.log.loads) :]
+        logs = logs_of(np.array(values)).tolist()
+        self._take(seconds - (origin or 0), speed, force, celsius, further, logs, 0 in values)
         self.log.form, self.log.origin = form, origin
         return self.status
 
@@ -173,24 +176,27 @@ class Monitor:
         self.detector, self._limits = detector, {i: math.log(x) for i, x in given.items()}
 
     def _take(
-        self, time: float, rpm: float, load: float, celsius: float, values: list[float]
+        self,
+        time: float,
+        rpm: float,
+        load: float,
+        celsius: float,
+        loads: list[float],
+        logs: list[float],
+        zero: bool,
     ) -> None:
-        "The core of `update`. NaN stands for whatever is unknown."
+        "The core of `update`. NaN stands for what is unknown, and `zero` says if a reading was 0."
         log, detector = self.log, self.detector
         assert detector is not None
         if log.time is not None and time < log.time:
             cause = f"time runs backwards at snapshot {log.count}"
             raise InputError(cause, "Give the snapshots in order, oldest first.")
-        conditions = [
-            abs(x) if x < math.inf else math.nan for x in (rpm, load, *values[: len(log.loads)])
-        ]
-        values = values[len(log.loads) :]
-        logs = [math.log(value) if 0 < value < math.inf else math.nan for value in values]
+        conditions = [abs(x) if x < math.inf else math.nan for x in (rpm, load, *loads)]
         # A first reading that has a time is one that has lasted for a second.
         seconds = 0.0 if time != time else 1.0 if log.time is None else time - log.time
         elapsed = 0.0 if log.time is None else seconds
         log.time, log.count = log.time if time != time else time, log.count + 1
-        silent = 0 in values and all(math.isnan(logs[i]) for i in detector.levels)
+        silent = zero and all(math.isnan(logs[i]) for i in detector.levels)
         if not silent and all(map(math.isnan, logs)):
             log.unread, log.age = log.unread + 1, log.age + (0 if log.still else elapsed)
             return
@@ -213,22 +219,52 @@ class Monitor:
         elif before and not detector.grade:
             log.alarms[-1] = replace(log.alarms[-1], cleared=log.count - 1)
 
-    def follow(self, run: Run, start: int = 0, stop: int | None = None) -> Iterator[int]:
-        "Take a run's snapshots from `start` on, and yield the number of each once it is judged."
+    def follow(
+        self, run: Run, start: int = 0, stop: int | None = None, every: bool = True
+    ) -> Iterator[int]:
+        """Take a run's snapshots from `start` on, and yield the number of each once it is judged.
+
+        Without `every`, snapshots that change nothing are taken together and not yielded.
+        """
         run = indicators(run)
         if self.detector is None:
             self._begin(run.units, run.kinds)
         if not {*run.table} <= {*self.names}:
             cure = f"The monitor watches {', '.join(self.names)}. Reset it to change them."
             raise InputError("it has other indicators", cure, run.name)
-        rows = rows_of(run, self.names)
-        for i in range(start, len(run) if stop is None else stop):
+        rows, i, stop = rows_of(run, self.names), start, len(run) if stop is None else stop
+        loads = 4 + len(self.log.loads)
+        conditions, seconds = (
+            np.nan_to_num(rows[:, [1, 2, *range(4, loads)]], nan=-1),
+            np.diff(rows[:, 0], prepend=np.nan),
+        )
+        changes = np.flatnonzero(np.diff(conditions, axis=0).any(axis=1)) + 1
+        breaks, seconds = np.unique([*changes, *run.events, stop]).tolist(), np.nan_to_num(seconds)
+        logs = np.column_stack([logs_of(rows[:, loads:]), rows[:, 3] / KELVIN])
+        while i < stop:
             for event in run.events.get(i, ()):
                 if event != "replaced":  # that one decides where to start
                     self.record(event)
-            time, rpm, load, celsius, *values = rows[i].tolist()
-            self._take(time, rpm, load, celsius, values)
+            self._take(
+                *rows[i, :4].tolist(),
+                rows[i, 4:loads].tolist(),
+                logs[i, :-1].tolist(),
+                0 in rows[i, loads:].tolist(),
+            )
             yield i
+            i += 1
+            end = min(breaks[bisect_left(breaks, min(i, stop))], i + 256)
+            if not every and end - i > 16 and not self.log.still + self.log.unread:
+                i += self._pass_quiet(logs[i:end], seconds[i:end], rows[i:end, 0])
+
+    def _pass_quiet(self, logs: Floats, seconds: Floats, times: Floats) -> int:
+        log, detector = self.log, self.detector
+        if n := detector.pass_quiet(logs, seconds, self._limits) if detector else 0:
+            log.count += n
+            if log.time is not None:
+                log.age = float(np.cumsum([log.age, *seconds[:n].tolist()])[-1])
+                log.time = float(times[n - 1])
+        return n
 
     @property
     def status(self) -> Status:
@@ -339,6 +375,11 @@ class Monitor:
 
     def __repr__(self) -> str:
         return f"Monitor({self.log.count} snapshots, {self.state})"
+
+
+def logs_of(values: Floats) -> Floats:
+    "NaN where there is no positive reading."
+    return np.asarray(np.log(np.where((values > 0) & (values < np.inf), values, np.nan)))
 
 
 def rows_of(run: Run, names: Sequence[str] = ()) -> Floats:

@@ -175,8 +175,8 @@ def monitored(
     grades, done, notes = np.zeros((stop, 2), np.intp), first, [*run.notes]
     if earlier is not None:
         grades[: (done := len(earlier))] = earlier
-    monitor.log.count, found = done, []
-    for i in monitor.follow(run, done, stop):
+    monitor.log.count = done
+    for i in monitor.follow(run, done, stop, every=bool(legacy)):
         assert monitor.detector is not None
         if (
             legacy
@@ -184,8 +184,9 @@ def monitored(
             and first <= legacy["alarms"][-1]["raised"]
         ):
             inherit(monitor.detector, monitor.log, legacy)
-        found.append((monitor.detector.grade, monitor.log.still > 0))
-    grades[done:], status = np.reshape(found, (-1, 2)), monitor.status
+        if monitor.detector.grade or monitor.log.still:
+            grades[i] = monitor.detector.grade, monitor.log.still > 0
+    status = monitor.status
     grades[: monitor.log.restarted, 0] = 0
     if first:
         notes.append(f"The bearing was replaced: snapshots before {first} are not judged.")

@@ -84,7 +84,11 @@ class Spell:
 
     def ended(self) -> Spell:
         "What follows when the levels are back at the baseline."
-        lasted = self.count >= 3 and (self.seconds >= HOUR or (self.held and not self.seconds))
+        lasted = (
+            self.count >= 4
+            and self.heights[-1] > PLAIN_LEAP
+            and (self.seconds >= HOUR or (self.held and not self.seconds))
+        )
         return Spell([*self.earlier[-8:], self.heights[-1]] if lasted else self.earlier)
 
     def is_running(self, quiet: int, former: float) -> bool:
@@ -95,4 +99,6 @@ class Spell:
             return False
         height = (self.heights[-1] + self.heights[-2]) / 2
         again = any(abs(height - other) < SAME_LEVEL for other in self.earlier)
-        return (again and height > PLAIN_LEAP) or abs(height - former) < SAME_LEVEL / 3
+        return (again and height > PLAIN_LEAP and self.count >= 4) or abs(
+            height - former
+        ) < SAME_LEVEL / 3

@@ -21,7 +21,7 @@ from .baseline import KELVIN, medians, noise_of
 from .detector import AMPLITUDES, Settings
 from .events import read_events, with_events
 from .grading import GRADE, NAMES, grade_of
-from .monitor import Monitor, rows_of
+from .monitor import Monitor, logs_of, rows_of
 from .monitored import Monitored, monitored
 from .result import Change, HealthStates
 from .status import doubts, suspicion, why_unjudged
@@ -67,7 +67,7 @@ def rises_of(live: Monitored, clean: bool = True) -> tuple[Rises, Mask]:
     assert detector is not None
     k, stopped = len(detector.kinds) - 1, live.states.stopped & (np.arange(len(run)) >= live.first)
     stopped[len(live.grades) :] = False
-    logs = np.log(np.where(table > 0, table, np.nan))
+    logs = logs_of(np.abs(table))
     rises = np.column_stack([logs[:, -k:], table[:, 3] / KELVIN])
     if detector.baseline:
         rises -= detector.baseline.effect(logs[:, [1, 2, *range(4, table.shape[1] - k)]])

@@ -180,6 +180,9 @@ DAMAGE: dict[str, Habit] = {
     "growing slowly to three times": lambda r: readings(
         r, np.interp(np.arange(1000), [700, 1000], [1, 3])
     ),
+    "on top of a daily cycle": lambda r: readings(
+        r, (1 + 0.3 * wave(r, 500, 24)) * step(2.5, n=500), HOUR
+    ),
     "as the speed drops": lambda r: readings(r, step(2.4), rpm=1500 * step(0.8)),
     "as the load doubles": lambda r: readings(r, step(4.5), load=40 * step(2)),
     "after balancing": lambda r: readings(r, step(0.25, 0.3) * step(3)),
