@@ -39,6 +39,7 @@ def test_work_clears_an_alarm_only_if_the_level_returns(event):
 def test_the_step_that_comes_with_work_moves_the_baseline(event):
     assert statuses(table(1, 60, 2.5, 40), on(60, event)) == {"ok"}
     assert statuses(table(1, 60, 2.5, 40), on(60, "regreased")) == {"damaged"}
+    assert statuses(table(1, 60, 6, 40), on(60, event)) == {"damaged"}
     later = bv.health_states(table(1, 60, 2.5, 40, 6, 10), events=on(60, event))
     assert (later.onset, later.names[-1], later.changes[0].start) == (100, "slight", 60)
 

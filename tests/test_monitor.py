@@ -310,6 +310,13 @@ def test_ordinary_heat_raises_no_alarm(case):
     assert hot.alarm in ([None] if case == "broken sensor" else range(331, 335))
 
 
+def test_a_new_speed_excuses_only_so_much_heat():
+    known = {"rpm": np.where(AT < 20, 1200, 1500), "time": 30 * 86_400 * AT}
+    for celsius, alarm in ((80, None), (120, 21)):
+        heat = np.where(AT < 20, 55, celsius)
+        assert statuses(noise(24), temperature=heat, **known)[-1].alarm == alarm
+
+
 def test_one_failure_level_is_for_one_quantity():
     row = {"Velocity (mm/s)": 2.0, "Displacement (um)": 30.0}
     with pytest.raises(InputError, match="cannot apply to both"):

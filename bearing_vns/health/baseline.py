@@ -106,24 +106,15 @@ def fit_effect(conditions: Floats, logs: Floats, share: list[float]) -> Effect:
     means = used @ ramps / used.sum(axis=1, keepdims=True).clip(1)
     design = (ramps - means[:, None]) * used[..., None]  # (indicator, row, piece)
     normal, moments = design.mT @ design, design.mT @ np.nan_to_num(logs.T)[..., None]
-    bends = np.diff(
-        np.eye(ramps.shape[1])[:3], axis=0
-    )  # unless the readings bend it, it is straight
+    each, steepest = np.eye(ramps.shape[1]), np.outer(share, effect.pieces[3])
+    bends = np.diff(each[:3], axis=0)  # the speed's curve is straight, unless the readings bend it
     normal += STIFFNESS * bends.T @ bends
-    steepest, hold, held_at = (
-        np.outer(share, effect.pieces[3]),
-        np.full((len(share), ramps.shape[1]), STEADY**2),
-        0.0,
-    )
+    hold, held_at = np.full(steepest.shape, STEADY**2), np.zeros(steepest.shape)
     for _ in range(3):  # a slope that passes a bound is held there, and the others are fitted again
-        slopes = np.linalg.solve(
-            normal + hold[..., None] * np.eye(ramps.shape[1]), moments + (hold * held_at)[..., None]
-        )[..., 0]
-        bounded = slopes.clip(0, steepest)
-        hold, held_at = (
-            np.where(bounded != slopes, 1e6, hold),
-            np.where(bounded != slopes, bounded, held_at),
-        )
+        system = normal + hold[..., None] * each, moments + (hold * held_at)[..., None]
+        slopes = np.linalg.solve(*system)[..., 0]
+        passed = (bounded := slopes.clip(0, steepest)) != slopes
+        hold[passed], held_at[passed] = 1e6, bounded[passed]
     return Effect(effect.low, effect.high, share, bounded.T.tolist())
 
 # %% ../../nbs/362_baseline.ipynb #bf43f372
@@ -219,16 +210,15 @@ def learn_baseline(
         baseline[-1] = min(warm.max(), warm[0] + MOST_WARMING / KELVIN)
     baseline = np.where(np.isnan(baseline), middle, baseline)
     baseline[known < min(FEWEST, len(logs) - 1)] = np.nan
+    if before and np.isnan(baseline[-1]):
+        baseline[-1] = before.levels[-1]
     rises, formers = logs - baseline, [math.nan] * len(baseline)
-    for i in np.flatnonzero(((heights := medians(blocks)[0] - baseline) > DROP).any(axis=0)):
+    heights, width = medians(blocks)[0] - baseline, len(blocks)
+    for i in np.flatnonzero((heights > DROP).any(axis=0)):
         if len(loud := np.flatnonzero(heights[: np.nanargmin(heights[:, i]), i] > DROP)):
-            rises[
-                : len(rises) - (len(heights) - loud[-1] - 2) * len(blocks) - len(blocks) // 2, i
-            ] = np.nan
-            if (
-                times[-1] - times[(loud[-1] - len(heights)) * len(blocks) + len(blocks) - 1]
-                < 30 * DAY
-            ):
+            end = len(rises) - (len(heights) - loud[-1] - 1) * width  # of the last loud block
+            rises[: end + (width + 1) // 2, i] = np.nan
+            if times[-1] - times[end - 1] < 30 * DAY:
                 formers[i] = float(np.median(heights[loud, i]))
     spikes = [sorted(y[y > limit].tolist()) for y, limit in zip(rises.T, limits, strict=True)]
     readings = np.isfinite(rises).sum(axis=0).clip(1).tolist()

@@ -9,7 +9,6 @@ import math
 from collections import deque
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -34,8 +33,8 @@ from .grading import GRADE, LASTING, NAMES, Severity, pace_of
 from .regimes import IDLE, PLAIN_LEAP, Operation, Spell, leap_of_a_start
 
 # %% auto #0
-__all__ = ['DEPTHS', 'AMPLITUDES', 'UNTIMED_WARM_UP', 'PLAUSIBLE', 'SHARES', 'Settings', 'Preparation', 'Detector',
-           'detector_facts', 'detector_from']
+__all__ = ['DEPTHS', 'AMPLITUDES', 'HARDER_RUNNING', 'UNTIMED_WARM_UP', 'PLAUSIBLE', 'SHARES', 'Settings', 'Preparation',
+           'Detector', 'detector_facts', 'detector_from']
 
 # %% ../../nbs/366_detector.ipynb #fe87d14c
 @dataclass(frozen=True)
@@ -66,6 +65,7 @@ class Settings:
 
 # %% ../../nbs/366_detector.ipynb #7f7de3a9
 DEPTHS, AMPLITUDES = ("line", "family"), ("level", "velocity", "band")
+HARDER_RUNNING = 35 / KELVIN
 UNTIMED_WARM_UP, PLAUSIBLE = 30, (-60 / KELVIN, 250 / KELVIN)
 
 
@@ -135,6 +135,8 @@ class Detector:
         self.levels = [i for i, kind in enumerate(self.kinds) if kind == "level"]
         self.levels = self.levels or list(range(len(self.kinds) - 1))  # these grade the damage
         self.depths = [i for i, kind in enumerate(self.kinds) if kind in DEPTHS]
+        self.lines = [i for i in self.depths if self.kinds[i] == "line"]
+        self._usual = [self.settings.chart(kind).limit for kind in self.kinds]
         self._given: list[float] = []
 
     @staticmethod
@@ -168,18 +170,16 @@ class Detector:
         "Take in a reading, and say whether the machine was running."
         if conditions != self._given:
             self._follow(conditions)
-        if self.baseline is None and self.memory.count >= (
-            1 if seconds >= DAY else 2 if seconds >= 120 else FEWEST
-        ):
+        enough = 1 if seconds >= DAY else 2 if seconds >= 120 else FEWEST
+        if self.baseline is None and self.memory.count >= enough:
             self._learn(seconds)
         self.over = next((i for i, x in limits.items() if logs[i] >= x), None) if limits else None
         values = self.prepare(self, logs, seconds)
         rises = [y - e for y, e in zip(values, self.expected, strict=True)]
         known = sorted([rises[i] for i in self.levels if rises[i] == rises[i]])
         if self.baseline and known and self.over is None:
-            if self.operation.is_idle(
-                known[len(known) // 2], self.baseline.effect, self.settings.idle
-            ):
+            middle = known[len(known) // 2]
+            if self.operation.is_idle(middle, self.baseline.effect, self.settings.idle):
                 return False
             if self.worked_on:
                 self._take_step(rises)
@@ -206,9 +206,7 @@ class Detector:
         stirred = self.grade or self.spell.count or self.worked_on or self.operation.at_zero
         if stirred or not self._given or self.quiet or any(chart.sum for chart in self.charts):
             return 0
-        if not (
-            self.baseline and self.baseline.clock >= max(self.prepare.settled, self.prepare.warm)
-        ):
+        if not self.baseline or self.baseline.clock < max(self.prepare.settled, self.prepare.warm):
             return 0
         most = np.where(np.equal(self.kinds, "line"), math.log(self.settings.deep_line), np.inf)
         most[[-1, *limits]] = PLAUSIBLE[1], *limits.values()
@@ -221,9 +219,7 @@ class Detector:
         n = min(int(odd.argmax()) if odd.any() else len(odd), self.due - self.memory.count) - 1
         if n > 0:
             clock = np.cumsum([self.clock, *np.where(seconds[:n], seconds[:n], HOUR).tolist()])[1:]
-            condition = np.broadcast_to(
-                self.operation.condition, (n, len(self.operation.condition))
-            )
+            condition = np.tile(self.operation.condition, (n, 1))
             self.memory.extend(np.column_stack([clock, condition, values[:n]]))
             self.rises.extend(rises[:n][-RECENT:].tolist())
             self.clock = float(clock[-1])
@@ -236,11 +232,13 @@ class Detector:
 
     def _take_step(self, rises: list[float]) -> None:
         steps = np.nan_to_num(rises - medians(np.array(self.rises)[-3:])[0])
-        steps *= np.isin(self.kinds, [*AMPLITUDES, "shape"])
+        steps *= np.isin(self.kinds, [*AMPLITUDES, "shape"]) & (
+            steps[self.levels].max() < PLAIN_LEAP
+        )
         self.prepare.offsets, self.worked_on = (steps + (self.prepare.offsets or 0)).tolist(), False
 
     def _follow(self, conditions: list[float]) -> None:
-        operation, effect = self.operation, self.baseline and self.baseline.effect
+        operation, effect = self.operation, self.baseline.effect if self.baseline else None
         if operation.at_zero and not operation.has_speed and conditions[0] > 0 and not self.grade:
             self._start_again([])  # the speed has risen from zero for the first time
             effect = None
@@ -253,21 +251,19 @@ class Detector:
         self._given = conditions
 
     def _expect(self) -> None:
-        self.expected = (
-            self.baseline.at(self.operation.condition)
-            if self.baseline
-            else [math.nan] * len(self.kinds)
-        )
-        if self.baseline and self.baseline.clock < self.heat_since:
-            self.expected = [*self.expected[:-1], math.nan]
+        if (baseline := self.baseline) is None:
+            self.expected = [math.nan] * len(self.kinds)
+            return
+        self.expected = baseline.at(self.operation.condition)
+        if baseline.clock < self.heat_since or (self.heat_since and baseline.readings[-1] < FEWEST):
+            self.expected[-1] += HARDER_RUNNING
 
     def _is_start(self, row: list[float], height: float, seconds: float) -> bool:
         "Follow the spells of high levels, and start again if one proves to be normal running."
         chart, operation = self.charts[self.levels[0]], self.operation
         if height <= chart.limit:
-            self.spell = (
-                self.spell.ended() if self.spell.count and height < chart.harmless else self.spell
-            )
+            if self.spell.count and height < chart.harmless:
+                self.spell = self.spell.ended()
             self.spell.held = False
             return False
         running = (operation.has_speed and not operation.at_zero) or not self.settings.starts
@@ -291,10 +287,13 @@ class Detector:
 
     def _has_leapt(self, baseline: list[float]) -> bool:
         "Whether a level has just risen as it does from a standstill."
-        now, before = self.rises[-1], self.rises[max(0, len(self.rises) - 3)]
+        now, before = (
+            self.rises[-1],
+            self.rises[-3] if len(self.rises) > 2 else [0.0] * len(baseline),
+        )
         return any(
             now[i] > leap_of_a_start(baseline[i], self.units[i])
-            and not 0 <= now[i] - before[i] < PLAIN_LEAP * (now is not before)
+            and not now[i] - before[i] < PLAIN_LEAP
             for i in self.levels
         )
 
@@ -312,12 +311,10 @@ class Detector:
         rules, severity = self.settings, self.severity
         needed = witnesses(seconds, self.memory.count, rules.burst)
         self.witnesses, alarming, lasting = min(math.ceil(needed), RECENT), False, False
-        for i in (
-            i for i in self.depths if self.kinds[i] == "line" and self.logs[i] == self.logs[i]
-        ):
+        for i in self.lines:
             if (excess := self.logs[i] - math.log(rules.deep_line)) > 0:
                 rises[i] = max(self.charts[i].limit + excess, rises[i])
-            elif self.charts[i].sum and math.isnan(rises[i]):
+            elif self.charts[i].sum and math.isnan(rises[i]) and not math.isnan(excess):
                 rises[i] = 0
         for chart, rise, kind in zip(self.charts, rises, self.kinds, strict=True):
             if rise > chart.limit or (chart.sum and rise == rise):
@@ -349,11 +346,7 @@ class Detector:
             return False
         effect, last = self.baseline.effect, self.baseline.clock
         due = self.memory.count >= self.due or (self.quiet >= 8 and self.quiet.bit_count() == 1)
-        due = (
-            due
-            or last < self.prepare.warm <= self.clock
-            or last < self.prepare.settled <= self.clock
-        )
+        due |= last < self.prepare.warm <= self.clock or last < self.prepare.settled <= self.clock
         if due and not any(0 < chart.length < LASTING for chart in self.charts):
             return True
         for x, low, high in zip(self.operation.condition, effect.low, effect.high, strict=True):
@@ -388,10 +381,6 @@ class Detector:
         self.due, self._given = self.memory.count * 6 // 5 + 1, []
         self._expect()
 
-    @cached_property
-    def _usual(self) -> list[float]:
-        return [self.settings.chart(kind).limit for kind in self.kinds]
-
     def as_at_present(self, i: int, seconds: float) -> tuple[Floats, Floats]:
         "The times and logs of an indicator in the last `seconds`, at the present speed and load."
         times, conditions, logs = self._parts()
@@ -418,6 +407,5 @@ def detector_from(facts: dict[str, Any], settings: Settings) -> Detector:
     parts["memory"] = Memory(**memory | {"recent": deque(memory["recent"], RECENT)})
     parts["baseline"] = baseline and Baseline(**baseline | {"effect": Effect(**baseline["effect"])})
     parts["charts"] = [Chart(**chart) for chart in facts["charts"]]
-    return Detector(
-        **facts | parts | {"settings": settings, "rises": deque(facts["rises"], RECENT)}
-    )
+    parts |= {"settings": settings, "rises": deque(facts["rises"], RECENT)}
+    return Detector(**facts | parts)

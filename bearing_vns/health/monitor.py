@@ -211,9 +211,9 @@ class Monitor:
             log.alarms, log.causes, log.age, before = [], [], 0.0, 0
             log.restarted = log.count - detector.memory.count
         if detector.grade and not before:
-            cause = cause_of(detector)
-            log.alarms.append(Alarm(log.count - 1, log.time, why_raised(detector, cause)))
-            log.causes.append([cause, witnesses := detector.charts[cause].length])
+            i = cause_of(detector)
+            log.alarms.append(Alarm(log.count - 1, log.time, why_raised(detector, i)))
+            log.causes.append([i, witnesses := detector.charts[i].length])
             log.began = max(0.0, log.age - (witnesses - 1) * elapsed)
             del log.alarms[1:-KEPT_ALARMS], log.causes[1:-KEPT_ALARMS]
         elif before and not detector.grade:
@@ -245,12 +245,9 @@ class Monitor:
             for event in run.events.get(i, ()):
                 if event != "replaced":  # that one decides where to start
                     self.record(event)
-            self._take(
-                *rows[i, :4].tolist(),
-                rows[i, 4:loads].tolist(),
-                logs[i, :-1].tolist(),
-                0 in rows[i, loads:].tolist(),
-            )
+            time, rpm, load, celsius, *values = rows[i].tolist()
+            further, zero = values[: loads - 4], 0 in values[loads - 4 :]
+            self._take(time, rpm, load, celsius, further, logs[i, :-1].tolist(), zero)
             yield i
             i += 1
             end = min(breaks[bisect_left(breaks, min(i, stop))], i + 256)

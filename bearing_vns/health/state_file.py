@@ -252,7 +252,7 @@ def state_from(content: bytes | None, path: Path) -> State:
         )
         monitor, legacy = run["monitor"], run.get("legacy", {})
         if monitor and is_released(monitor):
-            monitor, legacy = None, legacy_of(monitor)
+            legacy, monitor = legacy_of(monitor), None
         runs.append(Progress(cache, monitor, run["digest"], arrays[f"grades{i}"], legacy))
     lives = {key: PastLife(**life) for key, life in facts["lives"].items()}
     saved_at = os.path.getmtime(path) if os.path.isfile(path) else 0

@@ -7,143 +7,31 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from ..base.arrays import Floats, Ints, Mask, windows
+from ..base.arrays import Floats, Ints, Mask
 from ..base.errors import InputError
 from ..clustering.stretches import Division, Series, divide
 from ..data.run import Run
-from .baseline import KELVIN, medians, noise_of
-from .detector import AMPLITUDES, Settings
+from .baseline import medians
+from .detector import Settings
 from .events import read_events, with_events
-from .grading import GRADE, NAMES, grade_of
-from .monitor import Monitor, logs_of, rows_of
+from .grading import NAMES, grade_of
+from .monitor import Monitor
 from .monitored import Monitored, monitored
+from .onset import MIN_SNAPSHOTS, onset_of, rises_of, too_few
 from .result import Change, HealthStates
-from .status import doubts, suspicion, why_unjudged
+from .status import doubts, reason_of, suspicion, why_unjudged
 from ..io.sources import read_run
 from ..signal.indicators import indicators
 
 # %% auto #0
-__all__ = ['MIN_SNAPSHOTS', 'LEAST_NOISE', 'ON_THE_WAY', 'FLAT', 'SOON', 'LEAST_CHANGE', 'opened', 'Rises', 'rises_of',
-           'onset_of', 'states_of', 'changes_of', 'in_hindsight', 'health_states']
+__all__ = ['LEAST_CHANGE', 'states_of', 'changes_of', 'in_hindsight', 'health_states']
 
 # %% ../../nbs/372_health_states.ipynb #f4bf3edb
-MIN_SNAPSHOTS, LEAST_NOISE = 10, 0.015
-
-
-def opened(values: Floats, width: int) -> Floats:
-    "Without the rises that pass within `width` readings."
-    lows = np.pad(windows(values, width).min(axis=0), width - 1, constant_values=-np.inf)
-    return np.asarray(windows(lows, width).max(axis=0))
-
-
-@dataclass(frozen=True)
-class Rises:
-    "The readings of the running machine, as logarithms over their baselines."
-
-    snapshots: Ints  # which of the run's snapshots the rows are
-    values: Floats  # (reading, indicator), without spikes or gaps
-    noise: Floats
-    shortest: int  # the readings of the shortest segment
-
-    def series(self) -> Series:
-        n, used = len(self.values), np.ptp(self.values, axis=0) > 0
-        points = self.values[:, used] / np.maximum(self.noise[used], LEAST_NOISE)
-        return Series(points, 2 * (used.sum() + 1) ** 0.75 * math.log(n), self.shortest)
-
-    def levels(self, edges: Ints) -> Floats:
-        "Each segment's mean."
-        return np.asarray(np.add.reduceat(self.values, edges[:-1]) / np.diff(edges)[:, None])
-
-
-def rises_of(live: Monitored, clean: bool = True) -> tuple[Rises, Mask]:
-    "The rises, and the snapshots at which the machine stood still."
-    detector, run, table = live.monitor.detector, live.run, rows_of(live.run)
-    assert detector is not None
-    k, stopped = len(detector.kinds) - 1, live.states.stopped & (np.arange(len(run)) >= live.first)
-    stopped[len(live.grades) :] = False
-    logs = logs_of(np.abs(table))
-    rises = np.column_stack([logs[:, -k:], table[:, 3] / KELVIN])
-    if detector.baseline:
-        rises -= detector.baseline.effect(logs[:, [1, 2, *range(4, table.shape[1] - k)]])
-        rises -= np.add(detector.baseline.levels, detector.prepare.offsets or 0)
-    else:
-        rises -= medians(rises)[0]
-    loudest, early = np.fmax.reduce(rises[:, detector.levels], axis=1), live.monitor.log.restarted
-    stopped[live.first : early] |= loudest[live.first : early] < -GRADE
-    rows = np.flatnonzero(np.isfinite(rises[:, :-1]).any(axis=1) & ~stopped)
-    rows = rows[rows >= live.first]
-    if not len(rows):
-        raise _too_few(0, run)
-    shortest = min(detector.witnesses, 5, len(rows))
-    columns = [_cleaned(y, min(max(shortest, 3), len(y)), shortest) for y in rises[rows].T]
-    columns = columns if clean else [*rises[rows].T]
-    if not any(cause == k for cause, _ in live.monitor.log.causes):
-        columns[-1][:] = 0  # a temperature drifts too much to mark any other onset
-    return Rises(rows, np.column_stack(columns), noise_of(rises[rows]), shortest), stopped
-
-
-def _cleaned(values: Floats, width: int, at_end: int) -> Floats:
-    "Each gap takes the value before it. The opening lowers noise, and that is made good."
-    if not (known := np.isfinite(values)).any():
-        return np.zeros(len(values))
-    values = values[known][(np.cumsum(known) - 1).clip(0)]
-    floor = opened(np.r_[values, np.full(width - at_end, np.inf)], width)[: len(values)]
-    return np.asarray(floor + np.median(values - floor))
-
-
-def _too_few(count: int, run: Run) -> InputError:
-    cause = f"too few snapshots: {count} of {len(run)} are usable and of a running machine"
-    return InputError(cause, f"At least {MIN_SNAPSHOTS} are needed.", run.name)
-
-# %% ../../nbs/372_health_states.ipynb #62bd307f
-ON_THE_WAY, FLAT, SOON = 1 / 3, 1 / 4, 1 / 10  # of the control limit; of the past; of the past
-
-
-def onset_of(live: Monitored, rises: Rises, edges: Ints) -> int:
-    "The reading at which the rise began. An alarm must stand."
-    log, detector = live.monitor.log, live.monitor.detector
-    assert detector is not None
-    first = len(log.alarms) - 1
-    while (
-        first
-        and (log.alarms[first - 1].cleared or 0)
-        > (1 - SOON) * log.alarms[first].raised + SOON * live.first
-    ):
-        first -= 1
-    (cause, witnesses), raised = (
-        log.causes[first],
-        rises.snapshots.searchsorted(log.alarms[first].raised),
-    )
-    values, limit = rises.values[:, cause], detector.charts[cause].limit
-    onset = seen = max(min(int(raised), len(values) - 1) - witnesses + 1, 0)
-    for start, stop in reversed(
-        [
-            *pairwise(
-                edges[edges <= edges[edges.searchsorted(raised, "right").clip(max=len(edges) - 1)]]
-            )
-        ]
-    ):
-        risen = (
-            start
-            and values[start:stop].mean() - np.median(values[start // 2 : start])
-            > ON_THE_WAY * limit
-        )
-        flat = detector.kinds[cause] in AMPLITUDES and min(stop, seen) - start > max(
-            FLAT * start, 3
-        )
-        if risen and not flat:
-            onset = start
-        elif stop <= seen or start <= seen:
-            break
-    return int(onset)
-
-# %% ../../nbs/372_health_states.ipynb #dd0ffe7b
 LEAST_CHANGE = math.log(1.12)
 
 
@@ -160,18 +48,16 @@ def states_of(level: Floats, edges: Ints, present: int) -> list[tuple[int, int, 
     return [(int(edges[i]), int(grades[i]), float(x)) for i, x in zip(starts, rises, strict=True)]
 
 
+def _step(levels: Floats, edge: int, n: int) -> Floats:
+    return medians(levels[edge : edge + n])[0] - medians(levels[edge - n : edge])[0]
+
+
 def changes_of(levels: Floats, noise: Floats, edges: Ints) -> dict[int, float]:
     "The abrupt, lasting shifts of any of the `levels`, by the reading at which each begins."
     found, span = dict[int, tuple[float, float]](), max(4, len(levels) // 25)
-    for edge in edges[
-        (edges >= max(span, len(levels) // 12)) & (edges <= len(levels) - span)
-    ].tolist():
-        steps = np.array(
-            [
-                medians(levels[edge : edge + n])[0] - medians(levels[edge - n : edge])[0]
-                for n in (min(8, span), span)
-            ]
-        )
+    inner = (edges >= max(span, len(levels) // 12)) & (edges <= len(levels) - span)
+    for edge in edges[inner].tolist():
+        steps = np.array([_step(levels, edge, min(8, span)), _step(levels, edge, span)])
         i = int(np.abs(steps[1]).argmax())
         abrupt, lasting = steps[:, i].tolist()
         if abs(lasting) > max(LEAST_CHANGE, 5 * noise[i] / span**0.5) and abrupt / lasting > 0.7:
@@ -189,27 +75,17 @@ def in_hindsight(live: Monitored, method: Callable[[Series], Division] = divide)
             run, np.array([0, len(run)]), NAMES[:1], [1.0], "", idle, live.notes, unjudged=why
         )
     if detector is None:
-        raise _too_few(0, run)
+        raise too_few(0, run)
     rises, stopped = rises_of(live)
-    if len(rises.snapshots) < MIN_SNAPSHOTS and not (live.alarming or live.first):
-        raise _too_few(len(rises.snapshots), run)
-    if (
-        not live.alarming
-        and not live.first
-        and all(
-            np.ptp(x[np.isfinite(x)]) == 0 for x in run.readings.values() if np.isfinite(x).any()
-        )
-    ):
-        raise InputError(
-            "every indicator is constant", "Check the sensor and the export.", run.name
-        )
+    if not live.alarming and not live.first:
+        _require_history(run, len(rises.snapshots))
     edges, levels, states = method(rises.series()).edges, rises.values[:, detector.levels], []
     reason = "No indicator shows a lasting rise."
     if live.alarming:
         onset = onset_of(live, rises, edges)
         later = edges[(edges >= onset + rises.shortest) | (edges == edges[-1])]
         states = states_of(levels.max(axis=1), np.r_[onset, later], detector.grade)
-        reason = live.reason.partition(" No remaining life")[0]
+        reason = reason_of(detector, live.monitor.log)
     elif "line" not in detector.kinds:
         reason += " A history that began damaged would look the same."
     starts = [start for start, _, _ in states]
@@ -231,7 +107,16 @@ def in_hindsight(live: Monitored, method: Callable[[Series], Division] = divide)
         unjudged=run.unusable or why_unjudged(detector, live.monitor.log),
     )
 
-# %% ../../nbs/372_health_states.ipynb #3db4314f
+# %% ../../nbs/372_health_states.ipynb #758c795c
+def _require_history(run: Run, count: int) -> None:
+    if count < MIN_SNAPSHOTS:
+        raise too_few(count, run)
+    if not any(np.fmax.reduce(x) > np.fmin.reduce(x) for x in run.readings.values()):
+        raise InputError(
+            "every indicator is constant", "Check the sensor and the export.", run.name
+        )
+
+
 def _remarks(live: Monitored, stopped: Mask, onset: Ints) -> list[str]:
     "What was set aside, and that an engineer may want to look at."
     run, monitor, remarks = live.run, live.monitor, []

@@ -145,9 +145,8 @@ def _knocks(rng: np.random.Generator) -> Run:
 
 
 def _waveforms(rng: np.random.Generator, **settings: Any) -> Run:
-    return indicators(
-        simulate_run(**{"n_snapshots": 100, "interval": HOUR} | settings, random_state=rng)
-    )
+    given: dict[str, Any] = {"n_snapshots": 100, "interval": HOUR, **settings}
+    return indicators(simulate_run(**given, random_state=rng))
 
 
 HARMLESS: dict[str, Habit] = {

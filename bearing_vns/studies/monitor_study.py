@@ -25,7 +25,8 @@ from ..health.detector import Settings
 from ..health.monitor import Monitor
 from ..health.monitor_run import monitor_run
 from ..health.monitored import Monitored, monitored
-from ..health.states import in_hindsight, rises_of
+from ..health.onset import rises_of
+from ..health.states import in_hindsight
 from bearing_vns.studies.histories import (
     DAMAGE,
     HARMLESS,
@@ -168,9 +169,10 @@ def fails(habit: str, live: Monitored) -> bool:
 def simulated_alarms(habit: str, data: Path | None = None, out: Path | None = None) -> pl.DataFrame:
     "In how many of 20 trials the detector fails, with every rule and without each."
     runs = [(HARMLESS | DAMAGE)[habit](np.random.default_rng([1000, i])) for i in range(20)]
+    variants: dict[str, dict[str, Any]] = {"none": {}} | RULES
     rows = [
         (habit, rule, sum(fails(habit, watched(run, **settings)) for run in runs))
-        for rule, settings in ({"none": {}} | RULES).items()
+        for rule, settings in variants.items()
     ]
     return pl.DataFrame(rows, ["habit", "without", "failures"], orient="row")
 

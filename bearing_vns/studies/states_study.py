@@ -23,8 +23,9 @@ from ..data.shipped import example_run
 from ..data.simulated_runs import SimulatedRun, simulate_run
 from ..health.monitor import Monitor
 from ..health.monitored import monitored
+from ..health.onset import rises_of
 from ..health.result import HealthStates
-from ..health.states import health_states, rises_of
+from ..health.states import health_states
 from .checks import check
 from .peers import CLUSTERERS, change_points, three_sigma
 
