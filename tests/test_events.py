@@ -44,6 +44,13 @@ def test_the_step_that_comes_with_work_moves_the_baseline(event):
     assert (later.onset, later.names[-1], later.changes[0].start) == (100, "slight", 60)
 
 
+def test_work_at_an_unknown_hour_is_put_at_the_days_step():
+    hourly = table(1, 110, 2.5, 90).assign(date=pd.date_range(DAYS[0], periods=200, freq="h"))
+    assert statuses(hourly) == {"damaged"} and statuses(hourly, on(4, "remounted")) == {"ok"}
+    # The last reading of the old bearing was taken on the day that it was replaced.
+    assert statuses(table(1, 60, 9, 41, 1, 30), on(100, "replaced")) == {"ok"}
+
+
 def test_regular_service_does_not_hide_slow_growth():
     readings = table(1, 200)
     readings["velocity (mm/s)"] *= np.geomspace(1, 4, 200)

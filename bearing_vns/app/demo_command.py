@@ -11,9 +11,6 @@ from .options import add_output
 from .states_command import show_states
 from ..data.shipped import example_run
 from ..data.simulated_runs import simulate_run
-from ..health.monitor import Monitor
-from ..health.monitored import monitored
-from ..signal.indicators import indicators
 
 # %% auto #0
 __all__ = ['add_options', 'run']
@@ -25,5 +22,4 @@ def add_options(parser: ArgumentParser) -> None:
 
 
 def run(args: Namespace) -> None:
-    life = simulate_run(random_state=0) if args.simulated else example_run()
-    show_states([monitored(indicators(life), Monitor())], args)
+    show_states([simulate_run(random_state=0) if args.simulated else example_run()], args)

@@ -10,8 +10,10 @@ import gc
 import json
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from bearing_vns.app.options import (
     add_output,
@@ -24,13 +26,11 @@ from bearing_vns.app.options import (
 )
 from .report import fault_lines, faults_of, write_states
 from ..base.errors import InputError
-from ..health.events import read_events, with_events
-from ..health.monitor import Monitor
+from ..health.events import read_events, require_named
 from ..health.monitor_run import monitor_runs, spaced
-from ..health.monitored import Monitored, monitored
-from ..health.states import in_hindsight
+from ..health.result import HealthStates
+from ..health.states import health_states, in_hindsight
 from ..io.sources import read_runs
-from ..signal.indicators import indicators
 
 # %% auto #0
 __all__ = ['add_options', 'show_states', 'run']
@@ -49,14 +49,16 @@ def add_options(parser: ArgumentParser) -> None:
     add_output(parser)
 
 
-def show_states(runs: Sequence[Monitored], args: Namespace) -> list[str]:
+def show_states(
+    runs: Sequence[Any], args: Namespace, judge: Callable[[Any], HealthStates] = health_states
+) -> list[str]:
     "Print each run's states, and give back the statuses."
     results, failed = [], []
-    for live in runs:
+    for each in runs:  # a `Run`, or one that has been monitored
         try:
-            results.append((states := in_hindsight(live), faults_of(states)))
+            results.append((states := judge(each), faults_of(states)))
         except InputError as error:
-            failed.append((live.run, error))
+            failed.append((getattr(each, "run", each), error))
     if not results:
         raise failed[0][1]
     for i, (states, faults) in enumerate(results):
@@ -101,12 +103,10 @@ def show_states(runs: Sequence[Monitored], args: Namespace) -> list[str]:
 def run(args: Namespace) -> int:
     atexit.register(gc.freeze)  # a last search for garbage would only delay the exit
     if args.state:
-        runs = monitor_runs(args.run, args.state, **watching(args), **reading(args))
-    else:  # with nothing to remember, no cache is needed
-        given = watching(args)
-        events, interval = read_events(given.pop("events"), args.date_format), given.pop("interval")
-        found = with_events(
-            [spaced(run, interval) for run in read_runs(args.run, **reading(args))], events
-        )
-        runs = [monitored(indicators(run), Monitor(**given)) for run in found]
-    return exit_code(args, show_states(runs, args))
+        lives = monitor_runs(args.run, args.state, **watching(args), **reading(args))
+        return exit_code(args, show_states(lives, args, in_hindsight))
+    given: dict[str, Any] = watching(args) | {"events": read_events(args.events, args.date_format)}
+    interval, runs = given.pop("interval"), read_runs(args.run, **reading(args))
+    require_named(given["events"], len(runs))
+    judge = partial(health_states, **given)
+    return exit_code(args, show_states([spaced(run, interval) for run in runs], args, judge))

@@ -335,7 +335,7 @@ class Detector:
         if self.over is not None:
             severity.grade = len(NAMES) - 1
         elif alarming or (rules.latch and severity.is_latched(self.clock)):
-            low, high = self._rises(self.witnesses, 0.3, 0.99)
+            low, high = self._rises(self.witnesses, 0.5, 0.99)
             long = min(LASTING, max(self.witnesses, int(WEEK / (seconds or HOUR))))
             severity.follow(self.clock, low, high, self.rise(long, 0.1) if lasting else -math.inf)
         else:

@@ -15,7 +15,7 @@ import numpy as np
 from ..base.errors import InputError, naming
 from ..data.kinds import named_kind, words
 from ..data.run import Run
-from ..io.clocks import EPOCH, AmbiguousDate, parse_dates
+from ..io.clocks import DAY, EPOCH, AmbiguousDate, parse_dates
 from ..io.named_tables import name_of, read_cells
 
 # %% auto #0
@@ -94,7 +94,7 @@ def require_named(events: Sequence[Event], points: int) -> None:
 
 
 def with_events(runs: Sequence[Run], events: Sequence[Event], machine: str = "") -> list[Run]:
-    "The runs of one source, each with its own events."
+    "The runs of one source, which have their indicators, each with its own events."
     require_named(events, len(runs))
     return [_placed(run, events_of(run, events, machine), bool(events)) for run in runs]
 
@@ -110,7 +110,11 @@ def _placed(run: Run, events: Sequence[Event], given: bool) -> Run:
         cure = "Give the readings dates, or name a new bearing's first snapshot with --replaced-at."
         raise InputError("it has no dates, so the events cannot be placed", cure, run.name)
     since, placed = (run.start - EPOCH).total_seconds(), dict[int, list[str]]()
+    level = np.log(next(iter(run.readings.values())).clip(1e-300))
+    steps = np.nan_to_num(np.abs(np.diff(level, prepend=np.nan)))
     for event in events:
-        if at := int(run.time.searchsorted(event.seconds - since - 1e-3)):
+        span = np.array([0, 0 if event.seconds % DAY else DAY]) + event.seconds - since - 1e-3
+        first, last = run.time.searchsorted(span).tolist()
+        if at := first + (int(steps[first : last + 1].argmax()) if 0 < first < len(run) else 0):
             placed.setdefault(at, []).append(event.event)
     return replace(run, events=placed)

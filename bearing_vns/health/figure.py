@@ -33,8 +33,9 @@ def _groups(run: Run) -> dict[str, dict[str, Floats]]:
         if what not in KINDS or not channel:
             channel, what = name, run.kinds[name]
         unit = run.units.get(name)
-        if run.kinds[name] in DEPTHS:
-            channel, what = name, "modulation depth"
+        if run.kinds[name] in DEPTHS:  # the deepest of the channels
+            channel, what = what, "depth"
+            values = np.fmax(values, groups.get(what, {}).get(channel, np.nan))
         if (values > 0).any():
             groups[f"{what} ({unit})" if unit else what][channel] = values
     for label, series in (("temperature (°C)", run.temperature), ("speed (rpm)", run.rpm)):

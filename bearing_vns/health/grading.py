@@ -52,15 +52,15 @@ class Severity:
     def is_latched(self, clock: float) -> bool:
         return self.lasted >= 1 and clock - self.last <= max(WEEK, 3 * (self.last - self.first))
 
-    def follow(self, clock: float, low: float, high: float, lasting: float) -> None:
-        "Under an alarm. The rises are the lowest and highest of late, and one that has lasted."
+    def follow(self, clock: float, median: float, high: float, lasting: float) -> None:
+        "Under an alarm. The rises are the median and the highest of late, and one that has lasted."
         if self.lasted >= 1 and (grade_of(lasting) >= self.worst or clock - self.worst_seen > WEEK):
             self.worst = (
                 grade_of(lasting) if self.is_latched(clock) and clock == self.last else self.worst
             )
             self.worst_seen = clock
         kept = min(self.grade, grade_of(high + GRADE / 2))  # so that the state does not flicker
-        self.grade = max(self.worst, kept, grade_of(low))
+        self.grade = max(self.worst, kept, grade_of(median))
 
     def cleared(self, unexplained: bool) -> Severity:
         spell = self.last - self.first if unexplained and self.lasted < 1 else 0

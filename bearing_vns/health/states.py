@@ -17,9 +17,9 @@ from ..base.errors import InputError
 from ..clustering.stretches import Division, Series, divide
 from ..data.run import Run
 from .baseline import medians
-from .detector import Settings
+from .detector import Detector, Settings
 from .events import read_events, with_events
-from .grading import NAMES, grade_of
+from .grading import GRADE, NAMES, grade_of
 from .monitor import Monitor
 from .monitored import Monitored, monitored
 from .onset import MIN_SNAPSHOTS, onset_of, rises_of, too_few
@@ -35,9 +35,14 @@ __all__ = ['LEAST_CHANGE', 'states_of', 'changes_of', 'in_hindsight', 'health_st
 LEAST_CHANGE = math.log(1.12)
 
 
-def states_of(level: Floats, edges: Ints, present: int) -> list[tuple[int, int, float]]:
+def states_of(level: Floats, edges: Ints, detector: Detector) -> list[tuple[int, int, float]]:
     "The start, the grade and the rise of each damaged state. `edges` begin at the onset."
     heights = np.maximum.accumulate([np.median(level[a:b]) for a, b in pairwise(edges)])
+    present, now = detector.grade, edges[-1] - (detector.witnesses + 1) // 2
+    if (
+        now > edges[-2] and detector.rise() > heights[-1] + GRADE / 2
+    ):  # it has only just risen again
+        edges, heights = np.insert(edges, -1, now), np.r_[heights, detector.rise()]
     grades = np.array([min(grade_of(height), present) for height in heights])
     starts = np.flatnonzero(np.diff(grades, prepend=0))
     grades[starts[-1]] = present
@@ -84,7 +89,7 @@ def in_hindsight(live: Monitored, method: Callable[[Series], Division] = divide)
     if live.alarming:
         onset = onset_of(live, rises, edges)
         later = edges[(edges >= onset + rises.shortest) | (edges == edges[-1])]
-        states = states_of(levels.max(axis=1), np.r_[onset, later], detector.grade)
+        states = states_of(levels.max(axis=1), np.r_[onset, later], detector)
         reason = reason_of(detector, live.monitor.log)
     elif "line" not in detector.kinds:
         reason += " A history that began damaged would look the same."

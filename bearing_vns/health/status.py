@@ -81,17 +81,18 @@ def reading_of(detector: Detector, i: int, verb: str = "is") -> str:
         return (
             f"the temperature {verb} {KELVIN * log:.0f} °C, {KELVIN * rise:.0f} K over its baseline"
         )
-    value = f"{math.exp(log):.3g} {unit}".strip()
+    value = f"{float(f'{math.exp(log):.3g}'):g} {unit}".strip()
     value = f"a modulation depth of {math.exp(log):.2f}" if kind in DEPTHS else value
     times = f", {math.exp(min(rise, 99)):.3g} times its baseline" if rise > 0.1 else ""
     return f"'{name}' {verb} {'at ' * (kind in DEPTHS)}{value}{times}"
 
 
 def over_limit(detector: Detector) -> list[int]:
-    "The indicators whose last reading is over its control limit, the furthest first."
-    rises, limits = detector.rises[-1] if detector.rises else [], [c.limit for c in detector.charts]
+    "The indicators that are over their control limit or still high after it, the furthest first."
+    rises = detector.rises[-1] if detector.rises else []
+    limits = [chart.harmless if chart.sum > 0.25 else chart.limit for chart in detector.charts]
     over = [i for i, rise in enumerate(rises) if rise > limits[i]]
-    return sorted(over, key=lambda i: limits[i] - rises[i])
+    return sorted(over, key=lambda i: (detector.kinds[i] == "family", limits[i] - rises[i]))
 
 
 def cause_of(detector: Detector) -> int:

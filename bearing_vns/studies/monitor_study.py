@@ -189,11 +189,14 @@ def false_alarm_rates(kind: str, data: Path | None = None, out: Path | None = No
     (noise, spikes), rng, n = SOUND[kind], np.random.default_rng(0), int(YEAR / HOUR)
     shapes = (np.where(rng.random(n) < spikes, rng.uniform(1.5, 5, n), 1) for _ in range(40))
     runs = [readings(rng, shape, HOUR, noise) for shape in shapes]
-    rows = [
-        (kind, rate, float(np.mean([len(watched(run, false_alarms=rate).alarms) for run in runs])))
-        for rate in (0.01, 0.1, 1.0, 10.0)
-    ]
-    return pl.DataFrame(rows, ["machine", "stated", "measured"], orient="row")
+    rows = []
+    for rate in (0.01, 0.1, 1.0, 10.0):
+        raised = np.array(
+            [a.raised for run in runs for a in watched(run, false_alarms=rate).alarms]
+        )
+        early = int((raised < n / 12).sum())
+        rows.append((kind, rate, len(raised) / 40, round((len(raised) - early) / 40 * 12 / 11, 3)))
+    return pl.DataFrame(rows, ["machine", "stated", "first year", "after a month"], orient="row")
 
 # %% ../../nbs/391_monitor_study.ipynb #0c631080
 def _costs(n: int, scratch: Path) -> Iterator[tuple[str, float]]:
