@@ -374,7 +374,11 @@ class Detector:
         )
         young = GRADE * DAY / (DAY + float(times[-1] - times[0])) * self.operation.starts
         for i, (chart, usual) in enumerate(zip(self.charts, self._usual, strict=True)):
-            noisy = (rules.sigmas * baseline.noise[i] - usual) * min(1, len(times) / RECENT)
+            noisy = rules.sigmas * baseline.noise[i] - usual
+            if self.kinds[i] == "shape":  # a few readings often underrate its noise
+                noisy += rules.sigmas * baseline.noise[i] * 4 / len(times)
+            else:  # what looks like noise in a few readings may be early damage
+                noisy *= min(1, len(times) / RECENT)
             chart.limit, chart.noise = usual + max(noisy, young), baseline.noise[i]
             chart.action = max(math.log(rules.action), (rules.sigmas - 0.5) * chart.noise)
             chart.spikes, chart.readings = baseline.spikes[i] * rules.spikes, baseline.readings[i]

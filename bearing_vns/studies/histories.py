@@ -144,6 +144,11 @@ def _knocks(rng: np.random.Generator) -> Run:
     return replace(run, table={**run.table, "kurtosis": kurtosis})
 
 
+def _crest_factor(rng: np.random.Generator) -> Run:
+    run = readings(rng, np.ones(365))
+    return replace(run, table={**run.table, "crest factor": 4 * rng.lognormal(0, 0.25, 365)})
+
+
 def _waveforms(rng: np.random.Generator, **settings: Any) -> Run:
     given: dict[str, Any] = {"n_snapshots": 100, "interval": HOUR, **settings}
     return indicators(simulate_run(**given, random_state=rng))
@@ -155,6 +160,7 @@ HARMLESS: dict[str, Habit] = {
     "a remounted sensor, 1.5 times": lambda r: readings(r, step(1.5)),
     "a monthly route with 12% of noise": lambda r: readings(r, np.ones(24), MONTH, 0.12),
     "35% of noise": lambda r: readings(r, np.ones(500), HOUR, 0.35),
+    "a noisy crest factor": _crest_factor,
     "one reading in ten a spike": lambda r: readings(
         r, np.where(r.random(500) < 0.1, r.uniform(1.5, 2.8, 500), 1), HOUR
     ),

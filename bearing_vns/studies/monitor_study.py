@@ -27,6 +27,7 @@ from ..health.monitor_run import monitor_run
 from ..health.monitored import Monitored, monitored
 from ..health.onset import rises_of
 from ..health.states import in_hindsight
+from ..io.sources import read_runs
 from bearing_vns.studies.histories import (
     DAMAGE,
     HARMLESS,
@@ -39,8 +40,8 @@ from bearing_vns.studies.histories import (
 from .peers import cusum_alarming, three_sigma_alarming
 
 # %% auto #0
-__all__ = ['GRID', 'PEERS', 'RULES', 'SOUND', 'watched', 'alarms_on_run', 'left_out', 'thinned_alarms', 'fails',
-           'simulated_alarms', 'false_alarm_rates', 'update_cost']
+__all__ = ['GRID', 'PEERS', 'RULES', 'VARIANTS', 'SOUND', 'watched', 'alarms_on_run', 'left_out', 'thinned_alarms',
+           'plant_alarms', 'fails', 'simulated_alarms', 'false_alarm_rates', 'update_cost']
 
 # %% ../../nbs/391_monitor_study.ipynb #42e89de5
 GRID = {
@@ -73,6 +74,7 @@ RULES: dict[str, dict[str, Any]] = {  # the settings that switch each rule off
     "starts": {"starts": False},
     "latch": {"latch": False},
 }
+VARIANTS: dict[str, dict[str, Any]] = {"none": {}, **RULES}
 
 
 def watched(run: Run, **settings: Any) -> Monitored:
@@ -159,6 +161,17 @@ def thinned_alarms(name: str, data: Path, out: Path | None = None) -> pl.DataFra
     )
 
 # %% ../../nbs/391_monitor_study.ipynb #5e5ae74c
+def plant_alarms(data: Path) -> pl.DataFrame:
+    "For how much of the year each sensor's alarm stands, with every rule and without each."
+    rows = [
+        (run.point, rule, len(live.alarms), round(float((live.grades > 0).mean()), 3), live.state)
+        for run in read_runs(data / "trends/plant_two_sensors.csv")
+        for rule, settings in VARIANTS.items()
+        for live in [watched(run, **settings)]
+    ]
+    return pl.DataFrame(rows, ["sensor", "without", "alarms", "share", "last state"], orient="row")
+
+# %% ../../nbs/391_monitor_study.ipynb #9c873ead
 def fails(habit: str, live: Monitored) -> bool:
     if habit in HARMLESS:
         return len(live.alarms) > ("product" in habit)
@@ -169,10 +182,9 @@ def fails(habit: str, live: Monitored) -> bool:
 def simulated_alarms(habit: str, data: Path | None = None, out: Path | None = None) -> pl.DataFrame:
     "In how many of 20 trials the detector fails, with every rule and without each."
     runs = [(HARMLESS | DAMAGE)[habit](np.random.default_rng([1000, i])) for i in range(20)]
-    variants: dict[str, dict[str, Any]] = {"none": {}} | RULES
     rows = [
         (habit, rule, sum(fails(habit, watched(run, **settings)) for run in runs))
-        for rule, settings in variants.items()
+        for rule, settings in VARIANTS.items()
     ]
     return pl.DataFrame(rows, ["habit", "without", "failures"], orient="row")
 
