@@ -16,21 +16,29 @@ from ..data.bearing import Bearing
 from .explanation import RACES, Judgement, Machine, Rules, Source, explain, judge
 from .inputs import Inputs
 from bearing_vns.faults.shaft_speed import (
+    CYCLES,
     NO_SPEED,
     NOMINAL,
     SPEED_ERROR,
     ShaftLines,
     Speed,
+    is_steady,
     nearby_speed,
     rival_speed,
     support,
 )
 from ..signal.angle import SEGMENT, wandering_speed
-from ..signal.envelope import LEVELLING, Spectra, band_envelopes, one_envelope
+from bearing_vns.signal.envelope import (
+    LEVELLING,
+    Spectra,
+    band_envelopes,
+    one_envelope,
+    resonance_envelopes,
+)
 from ..signal.families import FALSE_ALARMS, HUMP, Family, find_families, sidebands
 
 # %% auto #0
-__all__ = ['Reading', 'Examination', 'at_best_speed', 'with_wander', 'without_speed', 'best_reading']
+__all__ = ['Reading', 'Examination', 'at_best_speed', 'with_wander', 'with_resonances', 'without_speed', 'best_reading']
 
 # %% ../../nbs/339_examination.ipynb #e4c8209e
 @dataclass(frozen=True)
@@ -58,6 +66,7 @@ class Examination:
     known_orders: Mapping[str, float] = field(default_factory=dict)
     false_alarms: float = FALSE_ALARMS
     levelling: float = LEVELLING
+    resonances: bool = False  # the spectra are of the prediction error, in the bands that ring
 
     @property
     def bearing(self) -> Bearing | None:
@@ -73,6 +82,8 @@ class Examination:
     @cached_property
     def spectra(self) -> Spectra:
         signals = map(self.inputs.steady, self.inputs.vibrations)
+        if self.resonances:
+            return Spectra.stacked([resonance_envelopes(x, *self.scale) for x in signals])
         return Spectra.stacked([band_envelopes(x, *self.scale, self.levelling) for x in signals])
 
     @cached_property
@@ -83,6 +94,10 @@ class Examination:
     @cached_property
     def shaft_lines(self) -> ShaftLines:
         return ShaftLines(self.spectra, self.scale[1], self.supply)
+
+    @cached_property
+    def ringing(self) -> Examination:
+        return replace(self, resonances=True)
 
     def channel(self, band: int) -> int:
         "The channel that a row of the spectra belongs to."
@@ -117,9 +132,11 @@ def at_best_speed(found: Examination, rules: Rules) -> Reading:
         return reading
     stated = f"The shaft's lines contradict the stated {60 * lines.stated:.0f} rpm"
     races = [bearing.outer, bearing.inner] if bearing else []
-    if rival := rival_speed(lines, [f.hz / order for f in _strongest(found) for order in races]):
+    offered = [family.hz / order for family in _strongest(found) for order in races]
+    better = rival_speed(lines, offered)
+    if rival := better or reading.judgement.clear and rival_speed(lines, offered, margin=-1):
         other = found.read(rival, rules)
-        if speed.confirmed:
+        if speed.confirmed or not better:
             if [s.name for s in other.judgement.named] in ([], [s.name for s in reading.abnormal]):
                 return reading
             return _weak(
@@ -168,6 +185,9 @@ def with_wander(found: Examination, rules: Rules) -> Reading:
     )
     sure = reading.judgement.clear and reading.machine.speed.found
     settled = sure and first.width < HUMP and not twin
+    settled = settled or is_steady(
+        found.shaft_lines, reading.machine.speed, CYCLES * (2 if first.width else 1)
+    )
     if settled or first.depth < rules.faint / 2 or not (steady := _tracked(found, first)):
         return reading
     sharp = [family for family in steady.families if family.width <= first.width]
@@ -180,6 +200,24 @@ def with_wander(found: Examination, rules: Rules) -> Reading:
     assert steady.inputs.trace is not None
     note = f"The speed wanders by ±{np.ptp(steady.inputs.trace) / 2:.1%}, and was followed."
     return replace(other, note=f"{note} {other.note}".strip())
+
+# %% ../../nbs/339_examination.ipynb #d72401ae
+def with_resonances(reading: Reading, rules: Rules) -> Reading:
+    found = reading.of
+    if reading.judgement.named or found.shaft_lines.turns <= 10 or not rules.use("resonances"):
+        return reading
+    other = found.ringing.read(reading.machine.speed, rules)
+    if not other.sources:
+        return reading
+    first = max(other.sources, key=lambda source: source.depth)
+    struck = first.name in RACES if found.bearing else first.name == "unknown"
+    least = max([rules.faint / 2, *(source.depth for source in reading.abnormal)])
+    if not (struck and first.depth > least and first.family.evidence > rules.ample):
+        return reading
+    named = first in other.judgement.named and first.depth >= rules.plain
+    note = f"{reading.note} The impacts show in a narrow resonance, once its ringing is removed."
+    judgement = Judgement([first]) if named else Judgement(doubtful=[first])
+    return replace(other, judgement=judgement, note=note.strip(), holds=reading.holds)
 
 # %% ../../nbs/339_examination.ipynb #65e890a6
 def _spacing(found: Examination) -> Speed | None:
@@ -211,4 +249,6 @@ def without_speed(found: Examination, rules: Rules) -> Reading:
 
 
 def best_reading(found: Examination, rules: Rules) -> Reading:
-    return with_wander(found, rules) if found.inputs.rpm else without_speed(found, rules)
+    if not found.inputs.rpm:
+        return without_speed(found, rules)
+    return with_resonances(with_wander(found, rules), rules)

@@ -30,6 +30,7 @@ class Rules:
     plain: float = 0.25  # from this depth it counts beside any other
     clear: float = 0.35  # from this depth a finding may be `clear`
     share: float = 0.85  # of the deepest family, which a faint one needs to be named
+    doubt: float = 0.4  # of the deepest family, from which a part's is never cleared
     ample: float = 35  # evidence, about twice the threshold of detection
     off: frozenset[str] = frozenset()
 
@@ -61,7 +62,7 @@ def position_densities(hz: Floats, error: Floats, machine: Machine) -> dict[str,
     order = hz / shaft
     found = {"unknown": np.full(len(hz), 0.075 if machine.bearing else 0.3)}
     found["shaft"] = near(multiple(shaft)) * np.where(order < 2.5, 5, 0.3)
-    found["shaft"] += near(multiple(shaft / 2)) * np.where(order < 1, 1, 0.03)
+    found["shaft"] += near(multiple(shaft / 2)) * np.where(order < 1, 1, 0.05)
     found["mains"] = np.zeros(len(hz))
     for mains in supplies(machine.supply):
         usual = (hz < 2.5 * mains) | (np.rint(hz / mains) == 6)
@@ -234,11 +235,20 @@ def judge(sources: Sequence[Source], rules: Rules) -> Judgement:
         ample = source.family.evidence > rules.ample or not rules.use("scant evidence")
         return source.depth >= (least if ample else scant)
 
+    def shows(source: Source) -> bool:
+        smooth = source.name == "outer" and source.depth <= 0.85 * source.family.depth
+        if smooth or source.name == "cage" or source.family.evidence <= rules.ample:
+            return False
+        share = rules.doubt if source.name in PARTS else 1
+        return source.depth >= max(0.04, share * deepest(source)) and rules.use("quiet")
+
     main = [s for s in suspects if s.name != "cage"]
     named = [s for s in main if s.name in PARTS and s.probability > 0.6]
     named = [s for s in named if stands_out(s, rules.share)]
     locked = max((s.depth for s in sources if s.locked and rules.use("locked")), default=0)
-    named = [s for s in named if s.depth > min(1.5 * locked, max(rules.plain, 0.7 * locked))]
+    named = [
+        s for s in named if s.depth > min(1.5 * locked, max(rules.plain, rules.share * locked))
+    ]
     stronger = main[: main.index(named[0])] if named else []
     if any(s.harmless < 0.5 for s in stronger) and rules.use("strongest first"):
         named = []
@@ -247,10 +257,7 @@ def judge(sources: Sequence[Source], rules: Rules) -> Judgement:
         s for s in suspects if s.name == "cage" and s.comb > max(least, 0.6 * s.depth)
     ] or named
     if not named:
-        alone = [s for s in main if s.name != "outer" or s.depth > 0.85 * s.family.depth]
-        alone = [s for s in alone if s.family.evidence > rules.ample]
-        alone = [s for s in alone if s.depth >= max(0.04, deepest(s)) and rules.use("quiet")]
-        return Judgement(doubtful=[s for s in suspects if stands_out(s, 0.5) or s in alone])
+        return Judgement(doubtful=[s for s in suspects if stands_out(s, 0.5) or shows(s)])
     first = named[0]
     second = {s.name: s for s in named[:0:-1] if s.depth > max(rules.plain, first.depth / 2)}
     named = [first, *(s for name, s in second.items() if name != first.name)]

@@ -14,7 +14,8 @@ from ..base.arrays import Floats
 from ..signal.envelope import PAD, Spectra
 
 # %% auto #0
-__all__ = ['SPEED_ERROR', 'NO_SPEED', 'NOMINAL', 'supplies', 'ShaftLines', 'Speed', 'nearby_speed', 'support', 'rival_speed']
+__all__ = ['SPEED_ERROR', 'NO_SPEED', 'NOMINAL', 'CYCLES', 'supplies', 'ShaftLines', 'Speed', 'nearby_speed', 'is_steady',
+           'support', 'rival_speed']
 
 # %% ../../nbs/336_shaft_speed.ipynb #7b4a2cf6
 SPEED_ERROR = 0.055
@@ -82,6 +83,21 @@ def nearby_speed(lines: ShaftLines, avoid: Sequence[float] = ()) -> Speed:
     power = usable @ np.exp(lines.raw) + np.exp(lines.envelope).sum(axis=0)
     top = float(lines.hz[np.argmax(power * (hill & exact if confirmed else hill))])
     return Speed(top, 0.001 + 0.06 / lines.turns, confirmed=confirmed)
+
+# %% ../../nbs/336_shaft_speed.ipynb #26489984
+CYCLES = 125  # in a frame
+
+
+def is_steady(lines: ShaftLines, speed: Speed, least_cycles: float = CYCLES) -> bool:
+    "Whether the shaft's lines in the raw spectrum are too sharp for a speed that wanders."
+    near = np.abs(lines.hz / speed.hz - 1) < 0.02
+    power, cycles = np.maximum(np.expm1(lines.raw[:, near]) - 0.25, 0), _K * lines.turns
+    tall = (lines.raw[:, near].max(axis=1, initial=0) > 2) & (cycles > least_cycles)
+    if not (speed.found and tall.any()):
+        return False
+    offset, power = lines.offset[near], power[tall]
+    core = np.abs(offset - offset[power.argmax(axis=1), None]) * cycles[tall, None] < 1
+    return bool(np.median((power * core).sum(axis=1) / power.sum(axis=1)) > 0.75)
 
 # %% ../../nbs/336_shaft_speed.ipynb #90a7c52f
 def support(lines: ShaftLines) -> Floats:

@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from bisect import bisect
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -18,8 +18,9 @@ from ..base.arrays import Floats, Ints
 from ..base.errors import InputError
 
 # %% auto #0
-__all__ = ['TONE', 'LEVELLING', 'FRAME_TURNS', 'PAD', 'band_envelope', 'band_kurtosis', 'envelope_spectrum', 'local_floor',
-           'whiten', 'band_tree', 'Spectra', 'frames_of', 'Demodulator', 'band_envelopes', 'one_envelope']
+__all__ = ['TONE', 'LEVELLING', 'FRAME_TURNS', 'PAD', 'RINGING', 'RESONANCES', 'band_envelope', 'band_kurtosis',
+           'envelope_spectrum', 'local_floor', 'whiten', 'band_tree', 'Spectra', 'frames_of', 'Demodulator',
+           'band_envelopes', 'one_envelope', 'prediction_error', 'resonance_envelopes']
 
 # %% ../../nbs/330_envelope.ipynb #ac370590
 def band_envelope(x: Floats, fs: float, band: tuple[float, float]) -> Floats:
@@ -170,33 +171,25 @@ class Demodulator:
         self.ends = self.samples // 40 if levelling and turns > 10 else 0
         self.levels, self.edges = band_tree(size // 2, self.samples)
 
+    def spectrum(self, row: Floats) -> Floats:
+        frame = ((row - row.mean()) / self.scale).astype(np.float32)
+        # With a `norm`, NumPy transforms in single precision, which is twice as fast.
+        return fft.rfft(frame * _taper(self.size), norm="ortho")
+
     def each(self, levels: list[Ints]) -> Iterator[tuple[Floats, Floats]]:
         "Each frame's spectrum, and its envelopes in these bands."
-        for row in self.frames:
-            frame = ((row - row.mean()) / self.scale).astype(np.float32)
-            # With a `norm`, NumPy transforms in single precision, which is twice as fast.
-            spectrum = fft.rfft(frame * _taper(self.size), norm="ortho")
-            yield (
-                spectrum,
-                _envelopes(
-                    whiten(spectrum, self.width, self.broad), levels, self.samples, self.ends
-                ),
-            )
+        for spectrum in map(self.spectrum, self.frames):
+            white = whiten(spectrum, self.width, self.broad)
+            yield spectrum, _envelopes(white, levels, self.samples, self.ends)
 
-
-def band_envelopes(
-    x: Floats,
-    fs: float,
-    shaft: float,  # Hz
-    top: float,  # the highest order that matters
-    levelling: float = LEVELLING,
+# %% ../../nbs/330_envelope.ipynb #7aa7aa6e
+def _averaged(
+    plan: Demodulator, frames: Iterable[tuple[Floats, Floats]], edges: Ints, fs: float
 ) -> Spectra:
-    "Envelope spectra of all the bands."
-    plan = Demodulator(x, fs, shaft, top, levelling)
     size, bins, count, slow = plan.size, plan.bins, len(plan.frames), plan.samples
     hann = np.sin(np.pi * np.arange(slow, dtype=np.float32) / slow) ** 2
     power, raw, total, spread = np.zeros((4, 1), np.float32)
-    for spectrum, envelopes in plan.each(plan.levels):
+    for spectrum, envelopes in frames:
         power = power + np.abs(fft.rfft(envelopes, norm="forward")[:, : PAD * bins]) ** 2
         decimated = fft.irfft(spectrum[: slow // 2], slow, norm="ortho")
         low = fft.rfft(decimated * hann, 2 * PAD * slow, norm="ortho")[: 2 * PAD * bins]
@@ -209,9 +202,21 @@ def band_envelopes(
         floor=local_floor(power, PAD * plan.width, averaged[:, None]),
         floor_bins=min(plan.width, bins) / 2,
         averaged=averaged,
-        bands=np.concatenate([plan.edges, plan.edges]) * (fs / size),
+        bands=np.concatenate([edges, edges]) * (fs / size),
         raw=raw / local_floor(raw, PAD * plan.width, count),
     )
+
+
+def band_envelopes(
+    x: Floats,
+    fs: float,
+    shaft: float,  # Hz
+    top: float,  # the highest order that matters
+    levelling: float = LEVELLING,
+) -> Spectra:
+    "Envelope spectra of all the bands."
+    plan = Demodulator(x, fs, shaft, top, levelling)
+    return _averaged(plan, plan.each(plan.levels), plan.edges, fs)
 
 
 def one_envelope(x: Floats, fs: float, shaft: float, top: float, row: int) -> tuple[Floats, float]:
@@ -227,3 +232,41 @@ def _taper(size: int) -> Floats:
     "A window that only softens a frame's ends, where a tone would click."
     edge = np.minimum(np.arange(size), np.arange(size)[::-1]).astype(np.float32) + 0.5
     return np.asarray(np.sin(np.pi / 2 * np.minimum(1, 100 * edge / size)) ** 2)
+
+# %% ../../nbs/330_envelope.ipynb #cd7442da
+@lru_cache(maxsize=4)
+def _delay(bins: int) -> Floats:
+    "The spectrum of a delay by one sample."
+    return np.asarray(np.exp(-2j * np.pi * np.arange(bins) / bins), np.complex64)
+
+
+def prediction_error(bands: Floats, order: int = 2) -> Floats:
+    "What linear prediction leaves of each row, which is the complex spectrum of a band."
+    forward = backward = bands
+    for _ in range(order):
+        backward = backward * _delay(bands.shape[-1])
+        k = (np.vecdot(backward, forward) / (np.vecdot(forward, forward) + 1e-20))[..., None]
+        forward, backward = forward - k * backward, backward - k.conj() * forward
+    return forward
+
+# %% ../../nbs/330_envelope.ipynb #20c97f70
+RINGING = 0.5
+RESONANCES = 4
+
+
+def resonance_envelopes(x: Floats, fs: float, shaft: float, top: float) -> Spectra:
+    "Envelope spectra of the prediction error in the most resonant bands; zero where none rings."
+    plan = Demodulator(x[: int(1.4 * FRAME_TURNS * fs / shaft)], fs, shaft, top, LEVELLING)
+    spectrum, bins = plan.spectrum(plan.frames[0]), plan.levels[0]
+    amplitude = np.abs(spectrum)[bins]
+    peaked, correlation = (
+        np.abs(np.vecdot(_delay(bins.shape[1]), weight)) / (weight.sum(axis=1) + 1e-20)
+        for weight in (amplitude, amplitude**2)
+    )
+    rings = (correlation > RINGING) & (bins[:, 0] > 0)
+    best = np.argsort(-peaked * rings)[:RESONANCES]
+    errors = prediction_error(spectrum[bins[best]])
+    rows = np.arange(errors.size).reshape(errors.shape)
+    envelopes = _envelopes(errors.ravel(), [rows], plan.samples, plan.ends)
+    envelopes *= np.tile(rings[best], 2)[:, None]
+    return _averaged(plan, [(spectrum, envelopes)], plan.edges[best], fs)

@@ -68,6 +68,7 @@ GRIDS = {
     "plain": (0.18, 0.21, 0.25, 0.3, 0.36),
     "clear": (0.25, 0.3, 0.35, 0.42, 0.5),
     "share": (0.55, 0.7, 0.85, 0.95, 1.0),
+    "doubt": (0.25, 0.32, 0.4, 0.6, 1.0),
     "ample": (20, 27, 35, 45, 60),
 }
 
@@ -106,7 +107,7 @@ def rigs_left_out(data: Path) -> pl.DataFrame:
 RULES = (
     *("levelling", "patterns", "fit", "mixtures", "overtones", "slow swells", "swell"),
     *("tall sidebands", "locked", "scant evidence", "strongest first"),
-    *("quiet", "impulses", "rival speeds", "tracking", "velocity"),
+    *("quiet", "resonances", "impulses", "rival speeds", "tracking", "velocity"),
 )
 
 
