@@ -7,15 +7,16 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.signal import hilbert
+from scipy.signal import hilbert, lfilter
 
 import bearing_vns as bv
 from bearing_vns.data.shipped import shipped_table
+from bearing_vns.faults import examination
 from bearing_vns.faults.diagnosis import finding_of
 from bearing_vns.faults.examination import Examination
 from bearing_vns.faults.explanation import Rules
 from bearing_vns.faults.inputs import inputs_of
-from bearing_vns.signal.envelope import band_envelopes
+from bearing_vns.signal.envelope import band_envelopes, prediction_error
 from bearing_vns.studies import diagnosis_trials as trials
 
 
@@ -54,6 +55,14 @@ def test_the_fast_envelopes_agree_with_the_plain_one():
     depth = np.abs(np.fft.rfft(plain / plain.mean()))[200] * 2 / len(x)
     fast = band_envelopes(x, 25_600, 30, 18)
     assert np.allclose(np.sqrt(fast.power[[len(fast.power) // 2 - 1, -1], 400]), depth, rtol=0.15)
+
+
+def test_the_prediction_error_agrees_with_the_normal_equations():
+    noise = np.random.default_rng(0).normal(size=(2, 500))
+    z = lfilter([1], [1, -0.9j], noise[0] + 1j * noise[1])
+    past = np.column_stack([np.roll(z, 1), np.roll(z, 2)])
+    plain = z - past @ np.linalg.lstsq(past, z)[0]
+    assert np.allclose(np.fft.ifft(prediction_error(np.fft.fft(z))), plain, atol=1e-4)
 
 
 @pytest.mark.parametrize("pulses", [1, 4])
@@ -140,6 +149,26 @@ def test_a_wrong_speed_with_a_line_of_its_own_is_not_trusted(data, record, facto
     whole = bv.read_cwru(data / f"cwru/{record}.mat")
     found = bv.diagnose(like(whole, whole.samples[:, :48_000], rpm=factor * whole.mean_rpm))
     assert found.status in ("suspect", "unknown") and "Check the speed" in str(found)
+
+
+def test_a_better_supported_speed_forbids_a_clear_verdict(data):
+    (path,) = (data / "hit").glob("OR2_600.*")
+    whole = bv.read_recording(path, rpm=1.5 * 600, bearing="6205")
+    found = bv.diagnose(like(whole, whole.samples[:, : int(4 * whole.fs)]))
+    assert found.strength != "clear" and "Check the speed" in str(found)
+
+
+@pytest.mark.parametrize("record", [118, 121, 122, 202, 225, 307])
+def test_a_faint_family_of_a_part_is_not_cleared(data, record):
+    assert bv.diagnose(bv.read_cwru(data / f"cwru/{record}.mat")).verdict == "inconclusive"
+
+
+@pytest.mark.parametrize("seed", [0, 1, 4])
+def test_a_steady_shaft_is_not_tracked(monkeypatch, seed):
+    monkeypatch.setattr(examination, "wandering_speed", lambda *_: pytest.fail("it was tracked"))
+    assert bv.diagnose(bv.simulate_recording("cage", duration=10, random_state=seed)).parts == [
+        "cage"
+    ]
 
 
 def test_measured_currents_name_no_part(data):

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from scipy.io import savemat
 from scipy.signal import fftconvolve
 
 import bearing_vns as bv
@@ -50,6 +51,12 @@ def test_impulses_locked_to_the_shaft_are_no_part(order, seed):
     assert not diagnosed(machine(order, jitter=0, rpm=1796, seed=seed), 1796).parts
 
 
+@pytest.mark.parametrize("decay", [50, 200, 800])
+def test_locked_impulses_with_sidebands_near_bpfi_are_no_inner_race(decay):
+    x = machine(5.5, jitter=0, rpm=1796, swell=0.8, decay=decay)
+    assert diagnosed(x, 1796).verdict == "inconclusive"
+
+
 @pytest.mark.parametrize("part", RACES)
 def test_a_fault_beside_vanes_is_one_part(part):
     assert diagnosed(race(part) + machine(7, jitter=0, seed=1)).parts == [part]
@@ -74,6 +81,31 @@ def test_a_family_that_nothing_explains_is_inconclusive():
 )
 def test_slow_and_fast_shafts_and_narrow_resonances(part, options):
     assert diagnosed(race(part, **options), options.get("rpm", RPM)).verdict == part
+
+
+@pytest.mark.parametrize("part", RACES)
+@pytest.mark.parametrize("jitter", [0.002, 0.008])
+@pytest.mark.parametrize("mesh", [0, 0.5], ids=["alone", "beside a gear"])
+def test_a_resonance_that_rings_from_one_impact_to_the_next(part, jitter, mesh):
+    tone = mesh * np.sin(2 * np.pi * 47 * RPM / 60 * np.arange(3 * FS) / FS)
+    faint, moderate = (race(part, decay=50, size=s, jitter=jitter) + tone for s in (0.08, 0.15))
+    assert diagnosed(faint).verdict in (part, "inconclusive")
+    assert diagnosed(faint, bearing=None).verdict == "inconclusive"
+    assert diagnosed(moderate).verdict == part
+
+
+@pytest.mark.parametrize("part", RACES)
+def test_a_moderate_fault_on_a_very_fast_shaft(part):
+    assert diagnosed(race(part, rpm=12_000, seconds=1), 12_000).verdict == part
+
+
+@pytest.mark.parametrize("part", RACES)
+def test_neither_ringing_noise_nor_tones_that_beat_are_a_fault(part):
+    t, noise = np.arange(3 * FS) / FS, np.random.default_rng(1).normal(size=3 * FS)
+    ring = fftconvolve(noise, np.exp(-50 * t) * np.sin(6400 * np.pi * t))[: len(t)]
+    assert diagnosed(machine() + 0.3 * ring / ring.std()).verdict == "none"
+    beat = sum(np.sin(2 * np.pi * (3200 + k * RACES[part] * RPM / 60) * t) for k in (0, 1))
+    assert not diagnosed(machine() + 0.2 * beat).parts
 
 
 @pytest.mark.parametrize("part", RACES)
@@ -188,3 +220,15 @@ def test_the_command_takes_some_orders_a_class_and_known_orders(tmp_path, capsys
     assert (said["verdict"], said["zone"], said["action"]) == ("outer", "D", "urgent")
     assert said["estimated"] and said["machine_faults"] == ["unbalance"]
     assert said["families"][0]["order"] == pytest.approx(3.585, rel=0.01)
+
+
+def test_a_variable_of_pulse_times_is_not_listed_as_left_out(tmp_path, capsys):
+    path, times = tmp_path / "pump.mat", np.arange(0, 3, 60 / RPM)
+    savemat(path, {"vibration": race("outer"), "tach": times, "spare": np.cos(np.arange(40))})
+    command = ["diagnose", str(path), f"--fs={FS}", "--bearing=6205", "--pulse-times=tach"]
+    assert main([*command, "--json"]) == 0
+    found = json.loads(capsys.readouterr().out)
+    assert found["verdict"] == "outer" and [c["name"] for c in found["left_out"]] == ["spare"]
+    assert main(command) == 0
+    (note,) = [line for line in "".join(capsys.readouterr()).splitlines() if "Left out" in line]
+    assert "spare" in note and "tach" not in note

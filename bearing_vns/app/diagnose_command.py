@@ -15,6 +15,7 @@ from .batch import Source, add_files, print_each, sources_of
 from .options import add_exit, add_output, add_reading, count, positive, say_where
 from ..base.arrays import Floats
 from ..base.errors import InputError, naming
+from ..data.kinds import left_out_note
 from ..data.recording import Recording
 from ..faults.diagnosis import diagnose
 from ..faults.finding import Finding
@@ -47,7 +48,17 @@ def add_options(parser: ArgumentParser) -> None:
     add_output(parser)
 
 
-def _pulse_times(wanted: str, recorded: Path) -> Floats:
+def _count_as_used(recording: Recording, name: str) -> None:
+    "The reader left this variable out, not knowing what it was."
+    stale = left_out_note(recording.columns)
+    recording.columns = tuple(
+        c._replace(left_out="") if c.name == name else c for c in recording.columns
+    )
+    notes = [note for note in recording.notes if note not in stale]
+    recording.notes = (*notes, *left_out_note(recording.columns))
+
+
+def _pulse_times(wanted: str, recording: Recording, recorded: Path) -> Floats:
     apart = Path(wanted).is_file()
     with naming(path := Path(wanted) if apart else recorded):
         series = [column for column in read_columns(path) if column.is_series]
@@ -57,10 +68,13 @@ def _pulse_times(wanted: str, recorded: Path) -> Floats:
         if len(found) != 1:
             cure = "Give --pulse-times a file with one column, or a variable of the recording."
             raise InputError(f"there is no single series of times in {wanted!r}", cure)
+        if path.samefile(recorded):
+            _count_as_used(recording, found[0].name)
         return found[0].values[np.isfinite(found[0].values)] * {"ms": 1e-3}.get(found[0].unit, 1)
 
 
 def _diagnose(args: Namespace, recording: Recording, source: Source) -> Finding:
+    times = _pulse_times(args.pulse_times, recording, source.path) if args.pulse_times else None
     return diagnose(
         recording,
         machine_class=checked_class(source.fact("machine class") or args.machine_class),
@@ -68,7 +82,7 @@ def _diagnose(args: Namespace, recording: Recording, source: Source) -> Finding:
         supply=args.supply,
         sensitivity=args.sensitivity,
         tachometer=args.tachometer,
-        pulse_times=_pulse_times(args.pulse_times, source.path) if args.pulse_times else None,
+        pulse_times=times,
         pulses_per_turn=args.pulses,
     )
 

@@ -16,7 +16,6 @@ from ..data.bearing import Bearing
 from .explanation import RACES, Judgement, Machine, Rules, Source, explain, judge
 from .inputs import Inputs
 from bearing_vns.faults.shaft_speed import (
-    CYCLES,
     NO_SPEED,
     NOMINAL,
     SPEED_ERROR,
@@ -29,6 +28,7 @@ from bearing_vns.faults.shaft_speed import (
 )
 from ..signal.angle import SEGMENT, wandering_speed
 from bearing_vns.signal.envelope import (
+    FRAME_TURNS,
     LEVELLING,
     Spectra,
     band_envelopes,
@@ -81,9 +81,11 @@ class Examination:
 
     @cached_property
     def spectra(self) -> Spectra:
+        if self.resonances:  # one frame is enough, since depth does not grow with length
+            frame = int(FRAME_TURNS * self.scale[0] / self.scale[1])
+            starts = (self.inputs.steady(row, frame) for row in self.inputs.vibrations)
+            return Spectra.stacked([resonance_envelopes(x, *self.scale) for x in starts])
         signals = map(self.inputs.steady, self.inputs.vibrations)
-        if self.resonances:
-            return Spectra.stacked([resonance_envelopes(x, *self.scale) for x in signals])
         return Spectra.stacked([band_envelopes(x, *self.scale, self.levelling) for x in signals])
 
     @cached_property
@@ -134,7 +136,7 @@ def at_best_speed(found: Examination, rules: Rules) -> Reading:
     races = [bearing.outer, bearing.inner] if bearing else []
     offered = [family.hz / order for family in _strongest(found) for order in races]
     better = rival_speed(lines, offered)
-    if rival := better or reading.judgement.clear and rival_speed(lines, offered, margin=-1):
+    if rival := better or reading.judgement.clear and rival_speed(lines, offered, margin=0):
         other = found.read(rival, rules)
         if speed.confirmed or not better:
             if [s.name for s in other.judgement.named] in ([], [s.name for s in reading.abnormal]):
@@ -150,11 +152,13 @@ def at_best_speed(found: Examination, rules: Rules) -> Reading:
     return reading
 
 # %% ../../nbs/339_examination.ipynb #6d53e49f
-def _tracked(found: Examination, family: Family) -> Examination | None:
+def _tracked(found: Examination, family: Family, speed: Speed) -> Examination | None:
     x, shaft = found.inputs.steady(found.channel(family.band)), found.scale[1]
     band = family.band % (len(found.spectra.bands) // len(found.inputs.vibrations))
     envelope, rate = one_envelope(x, *found.scale, band)
     if (trace := wandering_speed(envelope, rate, shaft)) is None:
+        return None
+    if is_steady(found.shaft_lines, speed, float(trace.std()) / 2):
         return None
     steps = round(len(trace) * (len(x) / found.scale[0] / (len(envelope) / rate) - 1))
     return replace(found, inputs=replace(found.inputs, trace=np.pad(trace, (0, steps), "edge")))
@@ -183,18 +187,17 @@ def with_wander(found: Examination, rules: Rules) -> Reading:
         0.005 < abs(f.hz / first.hz - 1) < 0.1 and not f.width and f.depth > first.depth / 2
         for f in found.families
     )
-    sure = reading.judgement.clear and reading.machine.speed.found
+    speed = reading.machine.speed
+    sure = reading.judgement.clear and speed.found
     settled = sure and first.width < HUMP and not twin
-    settled = settled or is_steady(
-        found.shaft_lines, reading.machine.speed, CYCLES * (2 if first.width else 1)
-    )
-    if settled or first.depth < rules.faint / 2 or not (steady := _tracked(found, first)):
+    settled = settled or is_steady(found.shaft_lines, speed, 0.005 if first.width else 0.01)
+    if settled or first.depth < rules.faint / 2 or not (steady := _tracked(found, first, speed)):
         return reading
     sharp = [family for family in steady.families if family.width <= first.width]
     near = [f.depth for f in sharp if abs(f.hz / first.hz - 1) < 0.06]
     gain = _sharpening(found.shaft_lines, steady.shaft_lines)
     other = at_best_speed(steady, rules)
-    holds = other.machine.speed.found and not reading.machine.speed.found
+    holds = other.machine.speed.found and not speed.found
     if gain < (-1 if holds else -0.2 if max(near, default=0) > 1.1 * first.depth else 0.5):
         return reading
     assert steady.inputs.trace is not None
@@ -215,7 +218,7 @@ def with_resonances(reading: Reading, rules: Rules) -> Reading:
     if not (struck and first.depth > least and first.family.evidence > rules.ample):
         return reading
     named = first in other.judgement.named and first.depth >= rules.plain
-    note = f"{reading.note} The impacts show in a narrow resonance, once its ringing is removed."
+    note = f"{reading.note} The envelope was read in a narrow resonance, with its ringing removed."
     judgement = Judgement([first]) if named else Judgement(doubtful=[first])
     return replace(other, judgement=judgement, note=note.strip(), holds=reading.holds)
 

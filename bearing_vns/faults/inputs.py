@@ -59,10 +59,10 @@ class Inputs:
     currents: list[int]
     dead: list[str]  # a sentence for each channel that is constant
 
-    def steady(self, row: int) -> Floats:
-        "A channel as it would be at a constant speed."
+    def steady(self, row: int, most: int | None = None) -> Floats:
+        "A channel as it would be at a constant speed, up to so many samples."
         x = np.asarray(self.recording.samples[row])
-        return x if self.trace is None else to_angle(x, self.trace)
+        return x[:most] if self.trace is None else to_angle(x, self.trace, most)
 
 
 def inputs_of(

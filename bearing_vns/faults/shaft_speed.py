@@ -85,18 +85,20 @@ def nearby_speed(lines: ShaftLines, avoid: Sequence[float] = ()) -> Speed:
     return Speed(top, 0.001 + 0.06 / lines.turns, confirmed=confirmed)
 
 # %% ../../nbs/336_shaft_speed.ipynb #26489984
-CYCLES = 125  # in a frame
+CYCLES = 125  # that a line needs in a frame to show a wander of 1%
 
 
-def is_steady(lines: ShaftLines, speed: Speed, least_cycles: float = CYCLES) -> bool:
-    "Whether the shaft's lines in the raw spectrum are too sharp for a speed that wanders."
-    near = np.abs(lines.hz / speed.hz - 1) < 0.02
-    power, cycles = np.maximum(np.expm1(lines.raw[:, near]) - 0.25, 0), _K * lines.turns
-    tall = (lines.raw[:, near].max(axis=1, initial=0) > 2) & (cycles > least_cycles)
+def is_steady(lines: ShaftLines, speed: Speed, wander: float = 0.01) -> bool:
+    "Whether the shaft's lines in the raw spectrum are too sharp for a wander of that share."
+    offset, cycles = np.log(lines.hz / speed.hz), _K * lines.turns
+    own = lines.raw * (np.abs(offset) < 0.01)
+    tall = (own.max(axis=1) > 2) & (cycles * wander > CYCLES * 0.01)
+    tall &= np.cumsum(tall) <= 3  # higher harmonics are crowded by other tones
     if not (speed.found and tall.any()):
         return False
-    offset, power = lines.offset[near], power[tall]
-    core = np.abs(offset - offset[power.argmax(axis=1), None]) * cycles[tall, None] < 1
+    power, own = np.expm1(lines.raw[tall]) * (np.abs(offset) < 0.02), own[tall]
+    power *= power > np.maximum(1.5, np.expm1(own.max(axis=1, keepdims=True)) / 30)
+    core = np.abs(offset - offset[own.argmax(axis=1), None]) * cycles[tall, None] < 1
     return bool(np.median((power * core).sum(axis=1) / power.sum(axis=1)) > 0.75)
 
 # %% ../../nbs/336_shaft_speed.ipynb #90a7c52f

@@ -41,21 +41,27 @@ def pulse_rate(times: Floats, n: int, fs: float) -> Floats:
 BLOCK = 2**17  # samples that are resampled at once
 
 
-def to_angle(x: Floats, rpm: Floats) -> Floats:
-    "`x` at equal steps of the shaft's angle, about its mean. `rpm` spans its duration."
+def to_angle(
+    x: Floats,
+    rpm: Floats,  # through the duration of `x`
+    most: int | None = None,  # samples, if only the first are wanted
+) -> Floats:
+    "`x` at equal steps of the shaft's angle, about its mean."
     from scipy.ndimage import map_coordinates
 
-    n = len(x)
+    n, count = len(x), len(x[:most])
     edges = np.append(np.arange(0, n, 32), n)
     if len(rpm) == n:
         turned = np.add.reduceat(rpm, edges[:-1])
     else:
         turned = np.diff(edges) * np.interp(edges[:-1] + 16, np.linspace(0, n, len(rpm)), rpm)
-    angle, steady = np.append(0, np.cumsum(turned)), np.empty(n, np.float32)
+    angle, steady = np.append(0, np.cumsum(turned)), np.empty(count, np.float32)
     taps = np.sinc(np.arange(-16, 16) + 0.5) * np.kaiser(32, 6)
     mean = x.mean(dtype=float)
-    for start in range(0, n, BLOCK):
-        places = np.interp(np.arange(start, min(start + BLOCK, n)) * angle[-1] / n, angle, edges)
+    for start in range(0, count, BLOCK):
+        places = np.interp(
+            np.arange(start, min(start + BLOCK, count)) * angle[-1] / n, angle, edges
+        )
         first = max(0, int(places[0]) - 32)
         piece = x[first : int(places[-1]) + 32] - mean
         between = np.convolve(np.pad(piece, (15, 16), mode="edge"), taps / taps.sum(), "valid")

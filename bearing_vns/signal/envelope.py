@@ -256,7 +256,7 @@ RESONANCES = 4
 
 def resonance_envelopes(x: Floats, fs: float, shaft: float, top: float) -> Spectra:
     "Envelope spectra of the prediction error in the most resonant bands; zero where none rings."
-    plan = Demodulator(x[: int(1.4 * FRAME_TURNS * fs / shaft)], fs, shaft, top, LEVELLING)
+    plan = Demodulator(x[: int(FRAME_TURNS * fs / shaft)], fs, shaft, top, LEVELLING)
     spectrum, bins = plan.spectrum(plan.frames[0]), plan.levels[0]
     amplitude = np.abs(spectrum)[bins]
     peaked, correlation = (

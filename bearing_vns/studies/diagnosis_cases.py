@@ -175,6 +175,14 @@ def hard_cases(data: Path) -> Iterator[Case]:
         ring = ringing(struck, force, len(t), 25_600, 3500, 0.04)
         locked.samples += 0.6 * ring / ring.std()
         yield _facts("locked impulses", order, "healthy", ""), locked
+    for race in 10 * PARTS[:2]:
+        narrow = simulate_recording(duration=2, rpm=1500, random_state=rng)
+        hz = BEARINGS["6205"].frequencies(1500)[race]
+        struck = np.cumsum(rng.normal(1, 0.005, int(1.95 * hz))) / hz
+        force = 1 + 0.8 * (race == "inner") * np.cos(2 * np.pi * 25 * struck)
+        ring = ringing(struck, force, len(t), 25_600, 3200, rng.uniform(0.002, 0.006))
+        narrow.samples += 0.15 * ring / ring.std()
+        yield _facts("narrow resonance", "", race, ""), narrow
     for path in _files(data, "pronostia/Learning_set/Bearing1_1/acc_*.csv")[:700:7]:
         yield (
             _facts("three turns", path.stem, "healthy", ""),
