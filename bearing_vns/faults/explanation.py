@@ -128,8 +128,6 @@ def attribute(
     )
     pattern = np.where(width == HUMP, table[2, :, None], sharp.prod(axis=0) / (3 - len(marks)))
     pattern[0] = 1  # of something unknown, no pattern is expected
-    level = (at_shaft.mean(axis=0) > 0.97) & rules.use("tall sidebands")
-    pattern[np.isin(list(likelihoods), PARTS[:3])] *= np.where(level, 0.02, 1)
     fits = np.array(list(likelihoods.values()))
     fits *= pattern if rules.use("patterns") else np.where(np.arange(len(fits)), 0.25, 1)[:, None]
     names, shares = list(likelihoods), fits / fits.sum(axis=0)

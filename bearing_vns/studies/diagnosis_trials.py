@@ -106,7 +106,7 @@ def rigs_left_out(data: Path) -> pl.DataFrame:
 # %% ../../nbs/internals/855_diagnosis_trials.ipynb #b4cd037f
 RULES = (
     *("levelling", "patterns", "fit", "mixtures", "overtones", "slow swells", "swell"),
-    *("tall sidebands", "locked", "scant evidence", "strongest first"),
+    *("locked", "scant evidence", "strongest first"),
     *("quiet", "resonances", "impulses", "rival speeds", "tracking", "velocity"),
 )
 
