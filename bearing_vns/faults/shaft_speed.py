@@ -14,7 +14,8 @@ from ..base.arrays import Floats
 from ..signal.envelope import PAD, Spectra
 
 # %% auto #0
-__all__ = ['SPEED_ERROR', 'NO_SPEED', 'NOMINAL', 'supplies', 'ShaftLines', 'Speed', 'nearby_speed', 'support', 'rival_speed']
+__all__ = ['SPEED_ERROR', 'NO_SPEED', 'NOMINAL', 'CYCLES', 'supplies', 'ShaftLines', 'Speed', 'nearby_speed', 'is_steady',
+           'support', 'rival_speed']
 
 # %% ../../nbs/336_shaft_speed.ipynb #7b4a2cf6
 SPEED_ERROR = 0.055
@@ -82,6 +83,23 @@ def nearby_speed(lines: ShaftLines, avoid: Sequence[float] = ()) -> Speed:
     power = usable @ np.exp(lines.raw) + np.exp(lines.envelope).sum(axis=0)
     top = float(lines.hz[np.argmax(power * (hill & exact if confirmed else hill))])
     return Speed(top, 0.001 + 0.06 / lines.turns, confirmed=confirmed)
+
+# %% ../../nbs/336_shaft_speed.ipynb #26489984
+CYCLES = 125  # that a line needs in a frame to show a wander of 1%
+
+
+def is_steady(lines: ShaftLines, speed: Speed, wander: float = 0.01) -> bool:
+    "Whether the shaft's lines in the raw spectrum are too sharp for a wander of that share."
+    offset, cycles = np.log(lines.hz / speed.hz), _K * lines.turns
+    own = lines.raw * (np.abs(offset) < 0.01)
+    tall = (own.max(axis=1) > 2) & (cycles * wander > CYCLES * 0.01)
+    tall &= np.cumsum(tall) <= 3  # higher harmonics are crowded by other tones
+    if not (speed.found and tall.any()):
+        return False
+    power, own = np.expm1(lines.raw[tall]) * (np.abs(offset) < 0.02), own[tall]
+    power *= power > np.maximum(1.5, np.expm1(own.max(axis=1, keepdims=True)) / 30)
+    core = np.abs(offset - offset[own.argmax(axis=1), None]) * cycles[tall, None] < 1
+    return bool(np.median((power * core).sum(axis=1) / power.sum(axis=1)) > 0.75)
 
 # %% ../../nbs/336_shaft_speed.ipynb #90a7c52f
 def support(lines: ShaftLines) -> Floats:
