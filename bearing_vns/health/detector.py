@@ -33,8 +33,8 @@ from .grading import GRADE, LASTING, NAMES, Severity, pace_of
 from .regimes import IDLE, PLAIN_LEAP, Operation, Spell, leap_of_a_start
 
 # %% auto #0
-__all__ = ['DEPTHS', 'AMPLITUDES', 'HARDER_RUNNING', 'UNTIMED_WARM_UP', 'PLAUSIBLE', 'SHARES', 'Settings', 'Preparation',
-           'Detector', 'detector_facts', 'detector_from']
+__all__ = ['DEPTHS', 'AMPLITUDES', 'LATCHING', 'HARDER_RUNNING', 'UNTIMED_WARM_UP', 'PLAUSIBLE', 'SHARES', 'Settings',
+           'Preparation', 'Detector', 'detector_facts', 'detector_from']
 
 # %% ../../nbs/366_detector.ipynb #fe87d14c
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class Settings:
 
 # %% ../../nbs/366_detector.ipynb #7f7de3a9
 DEPTHS, AMPLITUDES = ("line", "family"), ("level", "velocity", "band")
+LATCHING = (*AMPLITUDES, *DEPTHS)
 HARDER_RUNNING = 35 / KELVIN
 UNTIMED_WARM_UP, PLAUSIBLE = 30, (-60 / KELVIN, 250 / KELVIN)
 
@@ -317,13 +318,15 @@ class Detector:
             elif self.charts[i].sum and math.isnan(rises[i]) and not math.isnan(excess):
                 rises[i] = 0
         for chart, rise, kind in zip(self.charts, rises, self.kinds, strict=True):
-            if rise > chart.limit or (chart.sum and rise == rise):
+            if rise > chart.limit and chart.sum == 1:  # it can go no higher
+                chart.length, lasting = chart.length + 1, lasting or kind in LATCHING
+            elif rise > chart.limit or (chart.sum and rise == rise):
                 wait = rules.knocks if kind == "shape" else rules.burst
                 if rules.spells and kind not in DEPTHS and rise < PLAIN_LEAP:
                     wait = max(wait, min(2 * severity.longest, WEEK))
                 own = witnesses(seconds, self.memory.count, wait)
                 chart.add(rise, threshold(seconds or HOUR, rules.false_alarms), own)
-                lasting |= chart.raised and rise > chart.limit and kind in (*AMPLITUDES, *DEPTHS)
+                lasting |= chart.raised and rise > chart.limit and kind in LATCHING
             alarming |= chart.raised
         if self.over is not None:
             self.charts[self.over].trip()
