@@ -272,6 +272,11 @@ def test_the_other_rigs(data, name):
     assert (states.onset or len(run)) >= sound
 
 
+def test_a_fault_frequency_just_after_the_warm_up(data):
+    run, sound = measured_history("XJTU 1_1", data)
+    assert sound < monitor_run(run).alarm <= 72
+
+
 def test_the_shipped_alarms_are_current(data):
     for table, compute in [
         ("alarms", monitor_study.alarms_on_run),

@@ -119,7 +119,7 @@ def add_watching(parser: argparse.ArgumentParser, alarm: str) -> None:
         action="append",
         default=[],
         metavar="[NAME=]X",
-        help="the level, or an indicator's value, that raises the alarm at once, and at which life ends",
+        help="the level, or an indicator's value, that alarms at once and ends the life",
     )
     add(
         "--events",

@@ -36,7 +36,8 @@ class Chart:
 
     def chance(self, rise: float) -> float:
         "That a sound bearing gives a rise of this size or more."
-        seen = max(0, len(self.spikes) - bisect_left(self.spikes, rise - ALIKE) - 2) / self.readings
+        alike = len(self.spikes) - bisect_left(self.spikes, rise - ALIKE)
+        seen = max(0, alike - 2 * (self.readings < 50)) / self.readings
         if rise > self.action:
             return seen + AT_ACTION_LIMIT
         by_noise = math.erfc((rise - self.harmless) / (self.noise * math.sqrt(2) + 1e-9)) / 2
@@ -64,5 +65,6 @@ def threshold(seconds: float, false_alarms: float) -> float:
 # %% ../../nbs/363_cusum.ipynb #119d4f3d
 def witnesses(seconds: float, count: int, burst: float = 50) -> float:
     "The fewest readings that raise an alarm. `seconds` between them is 0 if it is unknown."
-    readings = 2 if seconds >= 3600 else min(max(2, count / 12.5), 5)
-    return max(readings, burst / seconds) if seconds else readings
+    if not seconds:  # then they may be as little as ten seconds apart
+        return max(2, min(count / 12.5, max(5, min(burst / 10, 25))))
+    return max(2 if seconds >= 3600 else min(max(2, count / 12.5), 5), burst / seconds)

@@ -48,7 +48,7 @@ class Settings:
     action: float = 2.9  # the factor of the action limit
     deep_line: float = 0.3  # a fault frequency of this depth is over its limit, whatever its past
     burst: float = 50  # the seconds for which a rise must be seen
-    knocks: float = 600  # the same for kurtosis, which answers to every knock
+    knocks: float = 600  # the same for kurtosis and an averaged family, which answer to knocks
     averaging: float = 60  # seconds, for the modulation depths
     warm_up: float = HOUR
     idle: float = IDLE
@@ -75,6 +75,7 @@ class Preparation:
     "What is done to a reading before it is judged. Times are on the detector's clock."
 
     warm: float = math.nan  # from when the machine is; NaN until that has been set
+    halfway: float = math.nan  # from when its readings are remembered
     settled: float = math.nan  # the same for its temperature
     averages: dict[str, float] = field(default_factory=dict)
     offsets: list[float] = field(default_factory=list)
@@ -87,13 +88,13 @@ class Preparation:
                 values[i] = before + (logs[i] - before) * seconds / rules.averaging
                 self.averages[name] = values[i]
         if math.isnan(self.settled):
-            ready = clock + (
-                max(0, rules.warm_up - seconds) if seconds else UNTIMED_WARM_UP * rules.warm_up
-            )
-            self.warm, self.settled = ready if math.isnan(self.warm) else self.warm, ready
+            wait = rules.warm_up * (1 if seconds else UNTIMED_WARM_UP)
+            self.settled = clock + max(0, wait - seconds)
+            if math.isnan(self.warm):
+                self.warm, self.halfway = self.settled, self.settled - wait / 2 * bool(seconds)
         if logs[-1] < PLAUSIBLE[0] or logs[-1] > PLAUSIBLE[1]:
             self.settled = clock + min(WEEK, 1000 * (seconds or HOUR))
-        if clock < self.warm:
+        if clock < self.halfway:
             values = [y if i in detector.levels else math.nan for i, y in enumerate(values)]
         if clock < self.settled:
             values[-1] = math.nan
@@ -321,7 +322,8 @@ class Detector:
             if rise > chart.limit and chart.sum == 1:  # it can go no higher
                 chart.length, lasting = chart.length + 1, lasting or kind in LATCHING
             elif rise > chart.limit or (chart.sum and rise == rise):
-                wait = rules.knocks if kind == "shape" else rules.burst
+                knocks = kind == "shape" or (kind == "family" and seconds < rules.averaging)
+                wait = rules.knocks if knocks else rules.burst
                 if rules.spells and kind not in DEPTHS and rise < PLAIN_LEAP:
                     wait = max(wait, min(2 * severity.longest, WEEK))
                 own = witnesses(seconds, self.memory.count, wait)
@@ -375,6 +377,10 @@ class Detector:
             warming=self.clock < self.prepare.warm,
             least_drop=0 if self.operation.has_speed or not seconds else 3 * DAY,
         )
+        if self.clock < self.prepare.warm:
+            baseline.levels[:] = [
+                x if i in self.levels else math.nan for i, x in enumerate(baseline.levels)
+            ]
         young = GRADE * DAY / (DAY + float(times[-1] - times[0])) * self.operation.starts
         for i, (chart, usual) in enumerate(zip(self.charts, self._usual, strict=True)):
             noisy = rules.sigmas * baseline.noise[i] - usual

@@ -58,7 +58,7 @@ def number(value: Any, what: str) -> float:
 
 
 def split_mapping(row: Mapping[Any, Any]) -> tuple[dict[str, float], dict[str, Any]]:
-    "The further loads and the indicators in a row, and its `time`, `rpm`, `load` and `temperature`."
+    "A row's further loads and indicators; and its `time`, `rpm`, `load` and `temperature`."
     readings, others, loads, given = {}, {}, {}, dict[str, Any]()
     for name, value in row.items():
         heading, unit = split_unit(str(name))
