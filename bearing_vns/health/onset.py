@@ -109,7 +109,7 @@ def onset_of(live: Monitored, rises: Rises, edges: Ints) -> int:
     for start, stop in reversed(
         [ends for ends in pairwise(edges.tolist()) if 0 < ends[0] <= raised]
     ):
-        risen = values[start:stop].mean() - np.median(values[start // 2 : start]) > on_the_way
+        risen = np.median(values[start:stop]) - np.median(values[start // 2 : start]) > on_the_way
         flat = min(stop, seen) - start > max(FLAT * start, 3)
         if risen and not (flat and detector.kinds[cause] in AMPLITUDES):
             onset = start
