@@ -661,7 +661,9 @@ def test_a_released_monitor_opens_whole(saved, kind):
     monitor = bv.Monitor.load(monitor.save("again.monitor"))
     assert released.feed(monitor, kind, range(240, 260)).alarming == said["alarming"]
     # It has its baseline: a threefold rise is known at once.
-    assert released.feed(monitor, kind, range(260, 263), gain=3).state in ("moderate", "severe")
+    status = released.feed(monitor, kind, range(260, 263), gain=3)
+    assert status.alarming
+    assert status.level_ratio == pytest.approx(3 * released.MONITORS[kind], rel=0.05)
 
 
 def test_an_alarm_that_only_the_release_would_raise_stands_until_an_event(saved):
