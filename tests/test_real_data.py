@@ -165,10 +165,11 @@ def test_other_rigs_histories(data, tmp_path, source, fs, lengths):
 
 def test_other_peoples_tables_of_readings(data, tmp_path):
     rows = bv.fleet(data / "trends", tmp_path).rows
-    assert len(rows) == 17 and not {"error", "unknown"} & {row.status for row in rows}
+    (idle,) = [row for row in rows if row.status in ("error", "unknown")]
+    assert len(rows) == 17 and idle.point == "sensor-1" and "stood still" in idle.reason
     first, second = bv.read_runs(data / "trends/plant_two_sensors.csv")
     assert (first.point, first.start.year) == ("sensor-1", 2022)
     assert len(first) + len(second) == 63_002 - 4  # four rows repeat another in every cell
     assert (first.kinds["XOAVelocity"], first.units["XRMSmg"]) == ("level", "mg")
     varying = bv.read_run(data / "trends/paderborn_varying_B04.csv")
-    assert list(varying.table) == ["rms"] and round(varying.rpm[0]) == 374  # not the set point
+    assert list(varying.readings) == ["rms"] and round(varying.rpm[0]) == 374  # not the set point
