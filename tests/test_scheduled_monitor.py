@@ -245,12 +245,12 @@ def test_a_table_that_rolls_or_is_mended(tmp_path):
 
 def test_the_command(tmp_path, capsys):
     logger, page = Logger(tmp_path), tmp_path / "r.html"
-    logger.write(range(N), contents(0, heading="<script>x (g)"))
+    logger.write(range(N), contents(0, (1, 3.2), heading="<script>x (g)"))
     (past := tmp_path / "past.csv").write_text(table_text())
     assert main(logger.command("--past", past, past, "--report", page)) == 0
     result = json.loads(capsys.readouterr().out)
     assert (result["alarm"], result["alarm_time"]) == (51, 51 * 6 * 3600)
-    assert result["alarm_file"] == logger.path(51).name and result["state"] == "slight"
+    assert result["alarm_file"] == logger.path(51).name and result["state"] == "moderate"
     life = result["remaining_life"]
     assert 0 < life["low_s"] < life["median_s"] < life["high_s"]
     assert "<script" not in page.read_text() and "&lt;script" in page.read_text()
